@@ -1,0 +1,21 @@
+// The commands' parsers, for programs that take command lines as data. They do no I/O, and any thread may call them.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trestle/requests.h"
+
+namespace trestle::commands {
+
+/// Splits at blanks, with a shell's quotes and backslashes but no expansion. A word that opens with `#` ends the line.
+Result<std::vector<std::string>> split_words(std::string_view line);
+
+/// Reads a command line that changes something, by the same code as the command itself. `words[0]` is `sbatch`,
+/// `scancel`, `scontrol` (update, hold, release) or `sacctmgr` (add, modify, delete); anything else is an error.
+/// `sbatch` needs no script here: no file and no environment variable is read.
+Result<Command> parse_change(std::span<const std::string> words);
+
+}  // namespace trestle::commands
