@@ -1,0 +1,3 @@
+add_subdirectory(wire)
+add_subdirectory(commands)
+add_subdirectory(daemons)

@@ -1,0 +1,117 @@
+// A cluster's hardware and settings: what slurm.conf and gres.conf say, or what a program fills in itself.
+// These records are stored, with each member numbered by its position: add members at the end.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trestle/result.h"
+#include "trestle/units.h"
+
+namespace trestle {
+
+inline constexpr std::uint32_t max_cpus_per_node = 65'536;
+inline constexpr std::uint32_t max_devices_per_node = 64;
+inline constexpr Mebibytes max_memory_per_node = Mebibytes{1} << 30;
+
+/// One generic resource (GRES), such as a GPU. Names and types are in lower case.
+struct DeviceConfig {
+  std::string name;                  ///< `gpu`
+  std::string type;                  ///< `a100`, or empty.
+  std::string file;                  ///< `/dev/nvidia0`, or empty.
+  std::vector<std::uint32_t> cores;  ///< The cores next to it, counted across sockets. Empty means all.
+
+  bool operator==(const DeviceConfig&) const = default;
+};
+
+struct NodeConfig {
+  std::string name;
+  std::string host;        ///< NodeHostname; the name unless given.
+  std::uint32_t cpus = 1;  ///< The number of threads, of cores or of sockets.
+  std::uint32_t sockets = 1;
+  std::uint32_t cores_per_socket = 1;
+  std::uint32_t threads_per_core = 1;
+  Mebibytes memory = 1;
+  Mebibytes tmp_disk = 0;
+  std::uint32_t weight = 1;  ///< Lighter nodes fill first.
+  std::vector<std::string> features;
+  std::vector<DeviceConfig> devices;
+  std::string drain_reason;  ///< Not empty if the node takes no jobs: State=DOWN or DRAIN.
+};
+
+enum class PartitionState { Up, Down, Drain, Inactive };
+
+/// What a job gets if it names no memory. With neither, it gets all of each node's.
+struct MemoryDefault {
+  std::optional<Mebibytes> per_cpu;
+  std::optional<Mebibytes> per_node;
+};
+
+struct BillingWeight {
+  std::string tres;
+  double weight = 0;  ///< For one unit; for memory, one MiB.
+};
+
+struct PartitionConfig {
+  std::string name;
+  std::vector<NodeId> nodes;  ///< Ascending, each once.
+  bool is_default = false;
+  PartitionState state = PartitionState::Up;
+  std::string qos;  ///< The partition's own QOS, or empty.
+  Minutes max_time = unlimited_time;
+  std::optional<Minutes> default_time;
+  std::uint32_t min_nodes = 0;
+  std::optional<std::uint32_t> max_nodes;
+  std::uint32_t priority_tier = 1;
+  std::uint32_t priority_factor = 1;  ///< PriorityJobFactor
+  bool exclusive = false;             ///< OverSubscribe=EXCLUSIVE: every job takes whole nodes.
+  MemoryDefault default_memory;       ///< Overrides the cluster's.
+  // An empty list allows everyone, or denies no one. Accounts and QOS are in lower case.
+  std::vector<std::string> allow_accounts;
+  std::vector<std::string> deny_accounts;
+  std::vector<std::string> allow_qos;
+  std::vector<std::string> deny_qos;
+  std::vector<std::string> allow_groups;
+  std::vector<BillingWeight> billing_weights;  ///< With none, a job is billed its CPUs.
+};
+
+/// The smallest part of a node that a job can hold: SelectTypeParameters=CR_CPU, CR_Core or CR_Socket.
+enum class AllocationUnit { Cpu, Core, Socket };
+
+/// EnforcePartLimits: whether a job outside a partition's limits is refused (rather than left waiting) never, when
+/// every partition that it names objects, or when one does.
+enum class PartitionEnforcement { No, Any, All };
+
+struct LicenseConfig {
+  std::string name;  ///< In lower case.
+  std::int64_t count = 1;
+};
+
+struct Config {
+  std::string cluster_name = "trestle";
+  std::vector<NodeConfig> nodes;
+  std::vector<PartitionConfig> partitions;
+  std::vector<std::string> gres_types;  ///< GRES that may be named although no node has one.
+  std::vector<LicenseConfig> licenses;
+  AllocationUnit allocation_unit = AllocationUnit::Core;
+  bool memory_is_consumable = true;  ///< If not, jobs on one node are not held to its memory in sum.
+  MemoryDefault default_memory;
+  PartitionEnforcement enforce_partition_limits = PartitionEnforcement::No;
+  bool require_associations = false;          ///< If not, a new user is enrolled at first use.
+  std::uint32_t max_array_size = 10'000'001;  ///< Indices lie below this.
+  std::optional<std::int64_t> max_job_count;  ///< Waiting and running tasks.
+  std::uint64_t first_job_id = 1;
+  // Both are 0 unless PriorityType=priority/multifactor.
+  std::uint32_t priority_weight_qos = 0;
+  std::uint32_t priority_weight_partition = 0;
+  Seconds min_job_age{300};  ///< How long an ended job is still shown with the queue.
+  Minutes over_time_limit{0};
+  Uid administrator = 0;  ///< SlurmUser. Root is always one.
+};
+
+/// Checks what the engine relies on: unique names, sizes within the limits above, node ids and cores in range.
+Result<> validate(const Config& config);
+
+}  // namespace trestle

@@ -1,0 +1,222 @@
+// Turns plain records into Protocol Buffers' wire format and back, for the journal and for sockets.
+//
+// A member's field number is its position, counted from 1, so a record grows by adding members at the end. Unknown
+// fields are skipped, and missing ones keep their default. Integers, enums, times and durations are varints (zigzag if
+// signed); a vector is a repeated field; a variant is a message with one field, numbered by the alternative.
+//
+// This header is heavy. Include it from source files only.
+#pragma once
+
+#include <boost/pfr/core.hpp>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace trestle::codec {
+namespace detail {
+
+template <class T, template <class...> class Template>
+inline constexpr bool is = false;
+template <template <class...> class Template, class... Arguments>
+inline constexpr bool is<Template<Arguments...>, Template> = true;
+
+template <class T>
+concept Number =
+    std::is_integral_v<T> || std::is_enum_v<T> || is<T, std::chrono::duration> || is<T, std::chrono::time_point>;
+
+template <class T>
+concept Nullable = is<T, std::optional> || is<T, std::shared_ptr>;
+
+template <class T>
+concept Repeated = !std::is_same_v<T, std::string> && requires(T& items) { items.emplace_back(); };
+
+template <Number T>
+constexpr std::uint64_t to_varint(T value) {
+  if constexpr (std::is_enum_v<T> || std::is_unsigned_v<T>) {
+    return static_cast<std::uint64_t>(value);
+  } else if constexpr (is<T, std::chrono::time_point>) {
+    return to_varint(value.time_since_epoch());
+  } else if constexpr (is<T, std::chrono::duration>) {
+    return to_varint(value.count());
+  } else {
+    return protozero::encode_zigzag64(value);
+  }
+}
+
+template <Number T>
+constexpr T from_varint(std::uint64_t bits) {
+  if constexpr (std::is_enum_v<T> || std::is_unsigned_v<T>) {
+    return static_cast<T>(bits);
+  } else if constexpr (is<T, std::chrono::time_point>) {
+    return T(from_varint<typename T::duration>(bits));
+  } else if constexpr (is<T, std::chrono::duration>) {
+    return T(from_varint<typename T::rep>(bits));
+  } else {
+    return static_cast<T>(protozero::decode_zigzag64(bits));
+  }
+}
+
+template <class T>
+void write_members(std::string& out, const T& record);
+
+template <class T>
+void write_field(std::string& out, std::uint32_t number, const T& value) {
+  if constexpr (Number<T>) {
+    protozero::pbf_writer(out).add_uint64(number, to_varint(value));
+  } else if constexpr (std::is_same_v<T, double>) {
+    protozero::pbf_writer(out).add_double(number, value);
+  } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
+    protozero::pbf_writer(out).add_bytes(number, value.data(), value.size());
+  } else if constexpr (Nullable<T>) {
+    if constexpr (Repeated<std::remove_cvref_t<decltype(*value)>>) {
+      if (value) write_field(out, number, std::tie(*value));  // Wrapped, so that an empty list differs from none.
+    } else {
+      if (value) write_field(out, number, *value);
+    }
+  } else if constexpr (Repeated<T>) {
+    for (const auto& item : value) write_field(out, number, item);
+  } else {
+    // The length comes first but is known last. Most records are short, so one byte is kept for it.
+    protozero::add_varint_to_buffer(&out, number << 3U | 2U);
+    const std::size_t at = out.size();
+    out.push_back(0);
+    write_members(out, value);
+    const std::size_t length = out.size() - at - 1;
+    if (length >= 0x80) out.insert(at, static_cast<std::size_t>(protozero::length_of_varint(length)) - 1, '\0');
+    protozero::add_varint_to_buffer(&out[at], length);
+  }
+}
+
+template <class T>
+inline const T defaults{};
+
+// Only a zero whose default is zero is left out, so changing a default never changes what stored data means.
+template <class T>
+bool is_implied(const T& value, const T& default_value) {
+  if constexpr (Number<T>) {
+    return to_varint(value) == 0 && to_varint(default_value) == 0;
+  } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
+    return value.empty() && default_value.empty();
+  } else {
+    return false;
+  }
+}
+
+template <class T>
+void write_members(std::string& out, const T& record) {
+  if constexpr (is<T, std::variant>) {
+    std::visit([&](const auto& held) { write_field(out, static_cast<std::uint32_t>(record.index() + 1), held); },
+               record);
+  } else if constexpr (is<T, std::tuple>) {
+    write_field(out, 1, std::get<0>(record));
+  } else if constexpr (!std::is_empty_v<T>) {
+    const auto members = boost::pfr::structure_tie(record);
+    const auto fallback = boost::pfr::structure_tie(defaults<T>);
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      ((is_implied(std::get<I>(members), std::get<I>(fallback)) ? void()
+                                                                : write_field(out, I + 1, std::get<I>(members))),
+       ...);
+    }(std::make_index_sequence<boost::pfr::tuple_size_v<T>>());
+  }
+}
+
+template <class T>
+void read_members(protozero::pbf_reader in, T& record);
+
+inline void require(const protozero::pbf_reader& in, protozero::pbf_wire_type type) {
+  if (in.wire_type() != type) throw protozero::unknown_pbf_wire_type_exception();
+}
+
+template <class T>
+void read_field(protozero::pbf_reader& in, T& value) {
+  using protozero::pbf_wire_type;
+  if constexpr (Number<T>) {
+    require(in, pbf_wire_type::varint);
+    value = from_varint<T>(in.get_uint64());
+  } else if constexpr (std::is_same_v<T, double>) {
+    require(in, pbf_wire_type::fixed64);
+    value = in.get_double();
+  } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
+    require(in, pbf_wire_type::length_delimited);
+    const protozero::data_view bytes = in.get_view();
+    value = std::string_view(bytes.data(), bytes.size());
+  } else if constexpr (is<T, std::shared_ptr>) {
+    auto held = std::make_shared<std::remove_const_t<typename T::element_type>>();
+    read_field(in, *held);
+    value = std::move(held);
+  } else if constexpr (is<T, std::optional>) {
+    if constexpr (Repeated<typename T::value_type>) {
+      auto wrapped = std::tie(value.emplace());
+      read_field(in, wrapped);
+    } else {
+      read_field(in, value.emplace());
+    }
+  } else if constexpr (Repeated<T>) {
+    read_field(in, value.emplace_back());
+  } else {
+    require(in, pbf_wire_type::length_delimited);
+    read_members(in.get_message(), value);
+  }
+}
+
+template <class T>
+void read_members(protozero::pbf_reader in, T& record) {
+  while (in.next()) {
+    const std::size_t position = in.tag() - 1;
+    bool known = false;
+    if constexpr (is<T, std::variant>) {
+      known = [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return ((position == I && (read_field(in, record.template emplace<I>()), true)) || ...);
+      }(std::make_index_sequence<std::variant_size_v<T>>());
+      if (!known) throw protozero::invalid_tag_exception();  // Skipping would pass it off as the first alternative.
+    } else if constexpr (is<T, std::tuple>) {
+      known = position == 0;
+      if (known) read_field(in, std::get<0>(record));
+    } else if constexpr (!std::is_empty_v<T>) {
+      auto members = boost::pfr::structure_tie(record);
+      known = [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return ((position == I && (read_field(in, std::get<I>(members)), true)) || ...);
+      }(std::make_index_sequence<boost::pfr::tuple_size_v<T>>());
+    }
+    if (!known) in.skip();
+  }
+}
+
+}  // namespace detail
+
+/// Appends `record` to `out`.
+template <class T>
+void encode(const T& record, std::string& out) {
+  detail::write_members(out, record);
+}
+
+template <class T>
+std::string encode(const T& record) {
+  std::string out;
+  encode(record, out);
+  return out;
+}
+
+/// Nothing if the bytes are malformed. Members of type `std::string_view` point into `bytes`.
+template <class T>
+std::optional<T> decode(std::string_view bytes) {
+  std::optional<T> record(std::in_place);
+  try {
+    detail::read_members(protozero::pbf_reader(bytes.data(), bytes.size()), *record);
+  } catch (const protozero::exception&) {
+    record.reset();
+  }
+  return record;
+}
+
+}  // namespace trestle::codec

@@ -1,0 +1,100 @@
+// Accounts, users and QOS: who may use the cluster, and within which limits.
+// These records are stored, with each member numbered by its position: add members at the end.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trestle/limits.h"
+
+namespace trestle {
+
+/// The numbers are stored: add at the end.
+enum class QosFlag { DenyOnLimit, OverPartQos, PartitionTimeLimit, PartitionMinNodes, PartitionMaxNodes };
+
+std::string_view flag_name(QosFlag flag);
+std::optional<QosFlag> find_flag(std::string_view name);
+
+/// One account's or one user's own values for a QOS's per-account or per-user limits.
+struct OwnLimits {
+  std::string holder;
+  Limits limits;
+};
+
+struct Qos {
+  std::string name;
+  std::string description;
+  std::uint32_t priority = 0;
+  std::vector<QosFlag> flags;
+  Limits limits;
+  std::vector<OwnLimits> account_limits;
+  std::vector<OwnLimits> user_limits;
+};
+
+/// A place in the account tree: an account, or a user in an account, perhaps for one partition only.
+struct Association {
+  std::string account;
+  std::string user;  ///< Empty for the account itself.
+  std::string partition;
+  std::string parent;        ///< An account's parent account. Empty for `root` and for users.
+  std::string description;   ///< Of an account.
+  std::string organization;  ///< Of an account.
+  std::uint32_t shares = 1;
+  std::optional<std::vector<std::string>> qos;  ///< The QOS that it may use, sorted. Inherited unless set.
+  std::string default_qos;                      ///< Inherited unless set.
+  Limits limits;  ///< Group limits bind everything below. The others are inherited unless set lower down.
+};
+
+enum class AdminLevel { None, Operator, Administrator };
+
+struct User {
+  std::string name;
+  std::string default_account;
+  AdminLevel admin_level = AdminLevel::None;
+};
+
+/// `Key=a,b`, `Key+=a` and `Key-=b`, in that order.
+template <class Item>
+struct ListChange {
+  std::optional<std::vector<Item>> assign;
+  std::vector<Item> add;
+  std::vector<Item> remove;
+
+  bool empty() const { return !assign && add.empty() && remove.empty(); }
+};
+
+enum class PolicyVerb { Add, Modify, Delete };
+enum class PolicyEntity { Qos, Account, User };
+
+/// One `sacctmgr` command. It takes effect whole or not at all, and is in force when it is answered.
+/// A setting that does not belong to the entity is refused by name. Account and QOS names are put in lower case.
+struct EditPolicy {
+  PolicyVerb verb = PolicyVerb::Add;
+  PolicyEntity entity = PolicyEntity::Qos;
+  /// What to add, or what to pick. With none, Modify and Delete pick by the lists below, of which one must be given.
+  std::vector<std::string> names;
+  /// For a user: the accounts to join, or the associations to pick. For a QOS: the accounts that get limits of their
+  /// own.
+  std::vector<std::string> accounts;
+  std::vector<std::string> users;       ///< For a QOS: the users who get limits of their own.
+  std::vector<std::string> partitions;  ///< For a user, as `accounts`.
+  std::vector<std::string> clusters;    ///< If given, must name this cluster.
+
+  std::vector<LimitValue> limits;
+  std::optional<std::string> description;      ///< QOS and accounts.
+  std::optional<std::uint32_t> priority;       ///< QOS.
+  ListChange<QosFlag> flags;                   ///< QOS.
+  std::optional<std::string> parent;           ///< Accounts.
+  std::optional<std::string> organization;     ///< Accounts.
+  std::optional<std::uint32_t> shares;         ///< Accounts and users.
+  ListChange<std::string> qos;                 ///< Accounts and users. Assigning an empty list inherits again.
+  std::optional<std::string> default_qos;      ///< Accounts and users. Empty inherits again.
+  std::optional<std::string> default_account;  ///< Users.
+  std::optional<AdminLevel> admin_level;       ///< Users.
+};
+
+}  // namespace trestle

@@ -1,0 +1,158 @@
+// Everything that can be asked of a scheduler, and what it answers.
+// Members and alternatives are numbered by position on the wire: add at the end.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "trestle/job.h"
+#include "trestle/policy.h"
+#include "trestle/result.h"
+#include "trestle/status.h"
+
+namespace trestle {
+
+/// Answered with `Submitted`.
+struct SubmitJob {
+  JobSettings settings;
+  JobProgram program;
+  std::optional<IndexSet> array;
+  std::uint32_t throttle = 0;  ///< The most tasks that run at once; 0 for no limit.
+  std::string script;
+  std::string environment;  ///< `NAME=value` entries, each ended by a NUL byte.
+};
+
+/// Changes the fields that are set, in the tasks that wait. Running tasks take only the name, the comment and the time
+/// limit. An update passes the same checks as a submission, and changes each job whole or not at all.
+/// Answered with `JobOutcomes`.
+struct UpdateJobs {
+  std::vector<JobRef> jobs;
+  std::string named;  ///< With no `jobs`: picks every job of this name that the caller may change.
+
+  std::optional<std::string> name;
+  std::optional<std::string> comment;
+  std::optional<std::string> account;
+  std::optional<std::string> qos;
+  std::optional<std::vector<std::string>> partitions;
+  std::optional<Minutes> time_limit;
+  std::optional<Minutes> time_limit_change;  ///< `TimeLimit+=` and, negative, `TimeLimit-=`.
+  std::optional<std::int32_t> nice;
+  /// `None` releases. `Administrator` is `scontrol hold`, and makes a user's hold unless it is another user's job.
+  std::optional<Hold> hold;
+  std::optional<std::uint32_t> throttle;  ///< Of the whole array.
+  std::optional<std::uint32_t> min_nodes;
+  std::optional<std::uint32_t> max_nodes;
+  std::optional<std::uint32_t> tasks;
+  std::optional<std::uint32_t> tasks_per_node;
+  std::optional<std::uint32_t> cpus_per_task;
+  std::optional<std::uint32_t> min_cpus;
+  std::optional<std::uint32_t> min_cpus_per_node;
+  std::optional<Mebibytes> memory_per_node;  ///< Each of these two clears the other.
+  std::optional<Mebibytes> memory_per_cpu;
+  std::optional<std::vector<GresRequest>> gres;  ///< Replaces all of the job's.
+  std::optional<std::string> required_nodes;
+  std::optional<std::string> excluded_nodes;
+  std::optional<std::vector<LicenseRequest>> licenses;
+};
+
+/// Ends the jobs that the filter picks, or signals those that run. Another user's job is an error if it was named by
+/// id, and is passed over otherwise. Cancelling a job that has ended or never was is no error. Answered with
+/// `JobOutcomes`.
+struct CancelJobs {
+  JobFilter filter;
+  std::uint32_t signal = 0;  ///< 0 cancels.
+  bool script_only = false;  ///< Signals the script's own process, and not those that it started.
+};
+
+struct RunEnd {
+  RunId run{};
+  std::uint32_t exit_status = 0;
+  std::uint32_t exit_signal = 0;
+  bool lost = false;         ///< The node cannot say what became of it: the job ends as NODE_FAIL.
+  std::string failure;       ///< Why it could not be run, if so. The job ends as FAILED.
+  std::optional<Time> time;  ///< When it ended, if that was before this report.
+};
+
+/// Says that runs are over and their processes gone. A repeated report changes nothing. For administrators only.
+/// Answered with `Done`, after which the reporter may forget them.
+struct ReportEnds {
+  std::vector<RunEnd> ends;
+};
+
+/// Says that a node takes work, or no longer does. For administrators only. Answered with `Done`.
+///
+/// Of the node's runs, those not in `runs` never reached it and are launched again, unless `incarnation` has changed:
+/// then they may have run, and end as NODE_FAIL. Kills are repeated, and a run that is not the node's is killed.
+struct ReportNode {
+  NodeId node{};
+  bool responding = true;
+  std::string incarnation;  ///< Changes whenever the node may have forgotten a run, as after a reboot.
+  std::vector<RunId> runs;  ///< Every run that it has, or whose end is not yet acknowledged.
+};
+
+/// Answered with `JobList`. Jobs that ended within `Config::min_job_age` are listed if the filter names their state.
+struct JobsQuery {
+  JobFilter filter;
+  bool detailed = false;
+};
+
+/// Answered with `ClusterInfo`.
+struct ClusterQuery {};
+
+/// Answered with `PolicyInfo`.
+struct PolicyQuery {
+  bool with_usage = false;
+};
+
+/// Recounts every counter and node from the jobs, and compares with what their owners hold. For administrators only.
+/// Answered with `AuditReport`.
+struct AuditQuery {};
+
+using Command = std::variant<SubmitJob, UpdateJobs, CancelJobs, EditPolicy, ReportEnds, ReportNode, JobsQuery,
+                             ClusterQuery, PolicyQuery, AuditQuery>;
+
+struct Request {
+  Caller caller;
+  Command command;
+  /// Unless 0: a change that this user has already made with this token is not made again, and gets its first answer.
+  std::uint64_t token = 0;
+};
+
+/// How long a token is remembered. A client must give up retrying well before that.
+inline constexpr Seconds token_lifetime{300};
+
+struct Done {};
+
+struct Submitted {
+  JobId id{};
+};
+
+struct JobFailure {
+  std::string job;  ///< As `JobRef::to_string` gives it.
+  Error error;
+};
+
+struct JobOutcomes {
+  std::vector<JobFailure> failures;  ///< The other jobs were changed.
+};
+
+/// The answer to `EditPolicy`.
+struct PolicyEdited {
+  std::vector<std::string> records;  ///< A line for each record added, changed or deleted. Empty if there was none.
+};
+
+using Reply =
+    std::variant<Error, Done, Submitted, JobOutcomes, PolicyEdited, JobList, ClusterInfo, PolicyInfo, AuditReport>;
+
+/// The answer of the expected kind, or the error that came in its place.
+template <class Answer>
+Result<Answer> expect(Reply reply) {
+  if (auto* answer = std::get_if<Answer>(&reply)) return std::move(*answer);
+  if (auto* error = std::get_if<Error>(&reply)) return fail(std::move(*error));
+  return fail("the answer does not fit the request");
+}
+
+}  // namespace trestle
