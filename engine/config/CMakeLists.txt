@@ -1,0 +1,10 @@
+# Reads slurm.conf and gres.conf. The caller supplies the files.
+add_library(trestle_config STATIC
+  cluster_keys.cpp
+  gres.cpp
+  keys.cpp
+  nodes.cpp
+  partitions.cpp
+  site.cpp
+  tokenizer.cpp)
+target_link_libraries(trestle_config PUBLIC trestle_values)

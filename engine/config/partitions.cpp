@@ -1,0 +1,165 @@
+// Reads partition lines.
+#include "partitions.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "trestle/host_list.h"
+
+namespace trestle::conf {
+namespace {
+
+using Draft = PartitionLine;
+
+constexpr std::int64_t max_priority = 65'533;
+constexpr double max_billing_weight = 1e9;
+
+// An empty list allows everyone.
+Verdict read_allowed(Value value, std::vector<std::string>& out) {
+  out = split_list(is_one_of(value, "ALL") ? "" : value);
+  return {};
+}
+
+Verdict read_denied(Value value, std::vector<std::string>& out) {
+  out = split_list(lower_case(value));
+  return {};
+}
+
+Verdict read_state(Draft& draft, Value value) {
+  using enum PartitionState;
+  return read_choice(value, draft.config.state, {{"UP", Up}, {"DOWN", Down}, {"DRAIN", Drain}, {"INACTIVE", Inactive}});
+}
+
+Verdict read_max_nodes(Draft& draft, Value value) {
+  draft.config.max_nodes.reset();
+  return is_unlimited(value) ? Verdict() : read_number(value, draft.config.max_nodes.emplace(), 0, max_hosts);
+}
+
+Verdict read_default_time(Draft& draft, Value value) {
+  draft.config.default_time.reset();
+  return is_one_of(value, "NONE") ? Verdict() : read_time(value, draft.config.default_time.emplace());
+}
+
+Verdict read_oversubscribe(Draft& draft, Value value) {
+  draft.config.exclusive = is_one_of(value, "EXCLUSIVE");
+  if (is_one_of(value, "EXCLUSIVE NO")) return {};
+  if (is_one_of(value.substr(0, value.find(':')), "YES FORCE")) return unused(value);
+  return invalid("expected one of NO, EXCLUSIVE, YES, FORCE");
+}
+
+Verdict read_exclusive(Draft& draft, Value value) {
+  if (is_one_of(value, "USER TOPO")) return unsupported(value);
+  return read_choice(value, draft.config.exclusive, {{"NO", false}, {"NODE", true}});
+}
+
+// The older key, which sets both of its successors.
+Verdict read_priority(Draft& draft, Value value) {
+  if (Verdict verdict = read_number(value, draft.config.priority_tier, 0, max_priority)) return verdict;
+  draft.config.priority_factor = draft.config.priority_tier;
+  return {};
+}
+
+// `mem=0.25g` is a quarter for each GiB, and memory is counted in MiB.
+std::optional<BillingWeight> parse_billing_weight(std::string_view item) {
+  const std::size_t equals = item.find('=');
+  if (equals == std::string_view::npos) return std::nullopt;
+  BillingWeight billing{std::string(trim(item.substr(0, equals)))};
+  const std::string_view number = trim(item.substr(equals + 1));
+  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), billing.weight);
+  if (error != std::errc()) return std::nullopt;
+  if (const std::string_view unit(end, number.data() + number.size()); !unit.empty()) {
+    const std::size_t position = std::string_view("kmgtp").find(unit);
+    if (unit.size() > 1 || position == std::string_view::npos) return std::nullopt;
+    billing.weight /= std::pow(1024.0, static_cast<double>(position) + (billing.tres == "mem" ? -1 : 1));
+  }
+  const bool is_tres = is_one_of(billing.tres, "cpu mem node energy fs/disk vmem pages") ||
+                       billing.tres.starts_with("gres/") || billing.tres.starts_with("license/");
+  return is_tres && billing.weight >= 0 && billing.weight <= max_billing_weight ? std::optional(billing) : std::nullopt;
+}
+
+Verdict read_billing_weights(Draft& draft, Value value) {
+  draft.config.billing_weights.clear();
+  for (const std::string& item : split_list(lower_case(value))) {
+    const std::optional<BillingWeight> billing = parse_billing_weight(item);
+    if (!billing)
+      return invalid(concat("expected a weight such as CPU=1.5 or Mem=0.25G, but found '", excerpt(item), "'"));
+    draft.config.billing_weights.push_back(*billing);
+  }
+  return {};
+}
+
+constexpr Key<Draft> keys[] = {
+    {"PartitionName", [](Draft& d, Value v) { return read_name(v, d.config.name); }},
+    {"AllowAccounts", [](Draft& d, Value v) { return read_allowed(lower_case(v), d.config.allow_accounts); }},
+    {"AllowGroups", [](Draft& d, Value v) { return read_allowed(v, d.config.allow_groups); }},
+    {"AllowQos", [](Draft& d, Value v) { return read_allowed(lower_case(v), d.config.allow_qos); }},
+    {"Default", [](Draft& d, Value v) { return read_flag(v, d.config.is_default); }},
+    {"DefaultTime", read_default_time},
+    {"DefMemPerCPU",
+     [](Draft& d, Value v) { return read_memory_default(v, d.config.default_memory, &MemoryDefault::per_cpu); }},
+    {"DefMemPerNode",
+     [](Draft& d, Value v) { return read_memory_default(v, d.config.default_memory, &MemoryDefault::per_node); }},
+    {"DenyAccounts", [](Draft& d, Value v) { return read_denied(v, d.config.deny_accounts); }},
+    {"DenyQos", [](Draft& d, Value v) { return read_denied(v, d.config.deny_qos); }},
+    {"Exclusive", read_exclusive},
+    {"MaxNodes", read_max_nodes},
+    {"MaxTime", [](Draft& d, Value v) { return read_time(v, d.config.max_time); }},
+    {"MinNodes", [](Draft& d, Value v) { return read_number(v, d.config.min_nodes, 0, max_hosts); }},
+    {"Nodes", [](Draft& d, Value v) { return read_hosts(v, d.nodes); }},
+    {"OverSubscribe Shared", read_oversubscribe},
+    {"Priority", read_priority},
+    {"PriorityJobFactor", [](Draft& d, Value v) { return read_number(v, d.config.priority_factor, 0, max_priority); }},
+    {"PriorityTier", [](Draft& d, Value v) { return read_number(v, d.config.priority_tier, 0, max_priority); }},
+    {"QOS", [](Draft& d, Value v) { return read_text(lower_case(v), d.config.qos); }},
+    {"State", read_state},
+    {"TRESBillingWeights", read_billing_weights},
+};
+
+constexpr Restriction restrictions[] = {
+    {"AllocNodes", "ALL"},
+    {"CpuBind", "none"},
+    {"DisableRootJobs ExclusiveTopo ExclusiveUser ReqResv RootOnly", "NO FALSE 0"},
+    {"MaxCPUsPerNode MaxCPUsPerSocket", "UNLIMITED INFINITE"},
+    {"MaxMemPerCPU MaxMemPerNode", "0 UNLIMITED INFINITE"},
+};
+
+constexpr KeyTable<Draft> partition_keys{
+    keys, restrictions,
+    "Alternate DefCpuPerGPU DefMemPerGPU GraceTime Hidden LLN OverTimeLimit PowerDownOnIdle PreemptMode ResumeTimeout "
+    "SelectTypeParameters SuspendTime SuspendTimeout Topology"};
+
+}  // namespace
+
+void PartitionList::read(std::span<const Setting> settings, const Place& place) {
+  PartitionLine line = defaults_;
+  line.place = place;
+  line.config.name.clear();
+  const bool is_valid = read_settings(partition_keys, settings, place, line, findings_);
+  const PartitionConfig& config = line.config;
+  if (is_one_of(config.name, "DEFAULT")) {
+    defaults_ = std::move(line);
+    return;
+  }
+  if (is_valid && config.max_nodes && *config.max_nodes > 0 && config.min_nodes > *config.max_nodes) {
+    findings_.add_error(place, concat("MinNodes=", config.min_nodes, " is above MaxNodes=", *config.max_nodes));
+  }
+  for (PartitionLine& earlier : lines_) {
+    if (config.is_default) earlier.config.is_default = false;
+    if (config.name.empty() || earlier.config.name != config.name) continue;
+    findings_.add_error(place, concat("partition ", config.name, ": already defined at ", earlier.place.to_string()));
+  }
+  lines_.push_back(std::move(line));
+}
+
+std::vector<PartitionConfig> PartitionList::finish(const NodeList& nodes) && {
+  std::vector<PartitionConfig> partitions;
+  partitions.reserve(lines_.size());
+  for (PartitionLine& line : lines_) {
+    line.config.nodes = nodes.resolve(line.nodes, line.place);
+    partitions.push_back(std::move(line.config));
+  }
+  return partitions;
+}
+
+}  // namespace trestle::conf
