@@ -54,6 +54,7 @@ Result<Site> read_site(const std::string& slurm_conf_path, const FileReader& rea
 
   auto unused = std::move(findings).conclude();
   TRESTLE_TRY(unused);
+  if (cluster.config.nodes.empty()) return fail(slurm_conf_path + ": there is no NodeName line");
   if (const Result<> valid = validate(cluster.config); !valid) {
     return fail(concat(slurm_conf_path, ": ", valid.error().detail));
   }
