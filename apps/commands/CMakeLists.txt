@@ -1,0 +1,62 @@
+find_package(fmt REQUIRED)
+
+# Command lines into requests. No I/O, so that the simulator can read its workload with it.
+add_library(trestle_command_parsers STATIC
+  parsers.cpp
+  requests/accounting.cpp
+  requests/cancellation.cpp
+  requests/control.cpp
+  requests/job_filters.cpp
+  requests/job_options.cpp
+  requests/job_values.cpp
+  requests/limit_names.cpp
+  requests/policy_edit.cpp
+  requests/submission.cpp
+  syntax/compose.cpp
+  syntax/options.cpp
+  syntax/words.cpp)
+trestle_expose_folder(trestle_command_parsers PUBLIC apps)
+target_link_libraries(trestle_command_parsers PUBLIC trestle_values)
+# Only {fmt}'s headers: syntax/compose.cpp holds its implementation.
+target_include_directories(trestle_command_parsers SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+
+# Replies into text. No I/O either.
+add_library(trestle_command_reports STATIC
+  reports/fields.cpp
+  reports/job_fields.cpp
+  reports/job_records.cpp
+  reports/job_text.cpp
+  reports/node_records.cpp
+  reports/node_table.cpp
+  reports/output.cpp
+  reports/policy_rows.cpp
+  reports/policy_table.cpp
+  reports/table.cpp
+  reports/usage_records.cpp)
+target_link_libraries(trestle_command_reports PUBLIC trestle_command_parsers)
+
+add_executable(trestle
+  main.cpp
+  programs/program.cpp
+  programs/sacctmgr.cpp
+  programs/sbatch.cpp
+  programs/scancel.cpp
+  programs/scontrol.cpp
+  programs/sinfo.cpp
+  programs/squeue.cpp)
+target_link_libraries(trestle PRIVATE trestle_command_reports trestle_wire)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS TRESTLE_VERSION="${PROJECT_VERSION}")
+set_target_properties(trestle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Loading shared libraries takes longer than all that sbatch does. Sanitizers need this off.
+option(TRESTLE_STATIC_COMMANDS "Link the trestle program statically" ON)
+if(TRESTLE_STATIC_COMMANDS)
+  target_link_options(trestle PRIVATE -static)
+endif()
+
+set(slurm_names ${PROJECT_BINARY_DIR}/libexec/trestle/slurm)
+file(MAKE_DIRECTORY ${slurm_names})
+foreach(name IN ITEMS sacctmgr sbatch scancel scontrol sinfo squeue)
+  file(CREATE_LINK ../../../bin/trestle ${slurm_names}/${name} SYMBOLIC)
+endforeach()

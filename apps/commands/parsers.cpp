@@ -1,0 +1,31 @@
+// Hands a command line to the parser of the command that it names.
+#include "apps/commands/parsers.h"
+
+#include "apps/commands/requests/accounting.h"
+#include "apps/commands/requests/cancellation.h"
+#include "apps/commands/requests/control.h"
+#include "apps/commands/requests/submission.h"
+#include "apps/commands/syntax/compose.h"
+
+namespace trestle::commands {
+namespace {
+
+Result<CancelJobs> to_request(const Cancellation& cancellation) {
+  if (cancellation.matches_nothing) return fail("No job can be in the states named");
+  return cancellation.request();
+}
+
+}  // namespace
+
+Result<Command> parse_change(std::span<const std::string> words) {
+  if (words.empty()) return fail("A command is missing");
+  const std::string_view program = words.front();
+  const Words rest = words.subspan(1);
+  if (program == "sbatch") return parse_bare_submission(rest);
+  if (program == "scontrol") return parse_control_line(rest).and_then(parse_job_change);
+  if (program == "scancel") return parse_cancellation(rest, {}).and_then(to_request);
+  if (program == "sacctmgr") return parse_accounting_line(rest).and_then(parse_policy_edit);
+  return fail(compose("\"{}\" is not sbatch, scancel, scontrol or sacctmgr", program));
+}
+
+}  // namespace trestle::commands

@@ -1,0 +1,61 @@
+// What the six Slurm commands have in common: how they are called, and how they reach their user.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "apps/commands/reports/output.h"
+#include "apps/commands/syntax/options.h"
+
+namespace trestle::commands {
+
+enum class Exit { Success = 0, Failure = 1, BadOption = 255 };
+
+/// One run of a command.
+struct Call {
+  std::string_view name;
+  Words words;  ///< Without the name.
+  Environment environment;
+  Output& output;
+
+  /// Writes a line to standard error, after any output so far.
+  void say(std::string_view text) const;
+  void complain(std::string_view text) const;
+
+  /// Prints the options' warnings, and checks `--clusters`. Gives the cluster's name if that option was used.
+  Result<std::optional<std::string>> accept(const CommonOptions& options) const;
+};
+
+struct Program {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view usage;  ///< What follows the name in --help, before the options.
+  std::string (*describe_options)();
+  Result<Exit> (*run)(const Call&);
+  Exit on_bad_option = Exit::Failure;
+};
+
+extern const Program sacctmgr;
+extern const Program sbatch;
+extern const Program scancel;
+extern const Program scontrol;
+extern const Program sinfo;
+extern const Program squeue;
+
+/// Runs `program`, and reports an error or answers --help and --version.
+Exit run(const Program& program, Words words, Environment environment);
+
+/// Ends the process if standard output cannot be written: quietly if its reader has gone.
+void write_standard_output(std::string_view text);
+
+void write_standard_error(std::string_view text);
+
+/// Says, in the words that tools look for, that the one job asked about does not exist.
+Exit report_unknown_job(const Call& call);
+
+/// `Sat Mar 07 14:05:00 2026`, which opens a long listing.
+std::string date_line();
+
+}  // namespace trestle::commands

@@ -1,0 +1,135 @@
+// A field is described once, and that description serves formats, headers and sorting.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "apps/commands/reports/table.h"
+#include "apps/commands/syntax/options.h"
+#include "trestle/text.h"
+
+namespace trestle::commands {
+
+template <class Row>
+struct Field {
+  std::string_view names;  ///< Separated by blanks.
+  char letter = 0;
+  std::string_view header;
+  std::string (*text)(const Row&) = nullptr;     ///< Null shows `number`.
+  std::int64_t (*number)(const Row&) = nullptr;  ///< What it sorts by. Null sorts by `text`.
+  typename Row::Trait trait{};                   ///< What else one kind of table needs to know.
+
+  std::string show(const Row& row) const { return text != nullptr ? text(row) : std::to_string(number(row)); }
+};
+
+/// For a field of Slurm's that has one value for everything here.
+template <const std::string_view& Text>
+inline constexpr auto always = [](const auto&) { return std::string(Text); };
+
+/// How the user wants a table of `squeue` or `sinfo`.
+struct TableOptions {
+  std::string format;  ///< Empty for the command's default.
+  bool format_has_names = false;
+  std::string sort;
+  bool no_header = false;
+};
+
+/// Applies `-o`, or with `HasNames`, `-O`.
+template <bool HasNames>
+inline constexpr auto set_format = [](auto& target, const Given& given) -> Result<> {
+  if (given.value.empty()) return given.invalid("a format");
+  target.format = given.value;
+  target.format_has_names = HasNames;
+  return {};
+};
+
+/// The alphabetical rank of each of `count` texts. Equal texts have equal ranks.
+std::vector<std::int64_t> rank_texts(std::size_t count, const std::function<std::string(std::size_t)>& text_of);
+
+/// The order of `count` rows by each key in turn. Rows that tie keep their order.
+std::vector<std::uint32_t> order_by(std::size_t count, std::span<const std::vector<std::int64_t>> keys);
+
+/// A format and a sort order, with their fields looked up once.
+template <class Row>
+class Listing {
+ public:
+  using Fields = std::span<const Field<Row>>;
+
+  /// `subject` names the rows in an error.
+  static Result<Listing> of(Fields known, const TableOptions& options, std::string_view subject) {
+    Listing listing;
+    auto layout = options.format_has_names ? parse_name_format(options.format) : parse_letter_format(options.format);
+    TRESTLE_TRY(layout);
+    listing.layout_ = std::move(*layout);
+    listing.layout_.has_header = !options.no_header;
+    for (Column& column : listing.layout_.columns) {
+      const Field<Row>* field = find(known, column.field);
+      if (field == nullptr) return fail("Invalid " + std::string(subject) + " format specification: " + column.field);
+      column.header = field->header;
+      listing.shown_.push_back(field);
+    }
+    for (std::string_view key : split(options.sort, ',')) {
+      const bool descends = key.starts_with('-');
+      if (descends || key.starts_with('+')) key.remove_prefix(1);
+      const Field<Row>* field = find(known, key);
+      if (field == nullptr) return fail("Invalid sort specification: " + std::string(key));
+      listing.sorted_by_.push_back({field, descends});
+    }
+    return listing;
+  }
+
+  std::span<const Field<Row>* const> shown() const { return shown_; }
+
+  /// Whether a field with this trait is shown or sorted by.
+  bool uses(typename Row::Trait trait) const {
+    return std::ranges::any_of(shown_, [&](const Field<Row>* field) { return field->trait == trait; }) ||
+           std::ranges::any_of(sorted_by_, [&](const SortKey& key) { return key.field->trait == trait; });
+  }
+
+  /// Rows that tie are printed in the order given.
+  void print(Output& output, std::span<const Row> rows) const {
+    std::vector<std::vector<std::int64_t>> keys;
+    keys.reserve(sorted_by_.size());
+    for (const SortKey& key : sorted_by_) keys.push_back(key.values(rows));
+    const std::vector<std::uint32_t> order = order_by(rows.size(), keys);
+    print_table(output, layout_, rows.size(),
+                [&](std::size_t row, std::size_t column) { return shown_[column]->show(rows[order[row]]); });
+  }
+
+ private:
+  struct SortKey {
+    const Field<Row>* field;
+    bool descends;
+
+    /// Worked out once, so that a comparison reads only numbers.
+    std::vector<std::int64_t> values(std::span<const Row> rows) const {
+      std::vector<std::int64_t> numbers;
+      if (field->number != nullptr) {
+        numbers.resize(rows.size());
+        std::ranges::transform(rows, numbers.begin(), field->number);
+      } else {
+        numbers = rank_texts(rows.size(), [&](std::size_t row) { return field->text(rows[row]); });
+      }
+      if (descends) std::ranges::transform(numbers, numbers.begin(), std::negate{});
+      return numbers;
+    }
+  };
+
+  static const Field<Row>* find(Fields known, std::string_view word) {
+    const auto found = std::ranges::find_if(known, [&](const Field<Row>& field) {
+      return word.size() == 1 ? field.letter == word.front() : is_one_of(word, field.names);
+    });
+    return found == known.end() ? nullptr : &*found;
+  }
+
+  Layout layout_;
+  std::vector<const Field<Row>*> shown_;
+  std::vector<SortKey> sorted_by_;
+};
+
+}  // namespace trestle::commands

@@ -1,0 +1,48 @@
+// The wording of a job's values, for both its row in the queue and its record.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "apps/commands/reports/jobs.h"
+
+namespace trestle::commands {
+
+/// `2026-03-01T14:05:00` in local time, or `absent`.
+std::string time_text(std::optional<Time> time, std::string_view absent);
+
+/// `UNLIMITED`, or the limit as `format` writes it.
+std::string limit_text(Minutes limit, std::string (*format)(Seconds));
+
+/// `3` or `1-9%2`.
+std::string indices_text(const JobRow& row);
+
+/// `gres/gpu:a100:2`, for the requests that go by `per`. Empty if there is none.
+std::string gres_text(const Resources& resources, Per per);
+
+std::string licenses_text(const Resources& resources);
+
+/// `0-2,5`, for ascending numbers.
+std::string ranges_text(std::span<const std::uint32_t> numbers);
+
+/// Its own id for a job, and the array's for a task.
+JobId leading_id(const JobInfo& job);
+
+Minutes time_limit(const JobInfo& job);
+Seconds time_used(const JobRow& row);
+
+/// When it ended, or when its time limit will end it.
+std::optional<Time> end_time(const JobInfo& job);
+
+/// For each CPU if that is how it asked, and otherwise for each node.
+Mebibytes asked_memory(const JobInfo& job);
+
+std::uint32_t cpus_per_task(const JobInfo& job);
+std::uint32_t least_cpus_per_node(const JobInfo& job);
+
+/// Empty paths unless the job is detailed.
+StreamPaths streams(const JobRow& row);
+
+}  // namespace trestle::commands

@@ -1,0 +1,60 @@
+// Buffers output, and keeps it safe for a terminal.
+#include "apps/commands/reports/output.h"
+
+#include <array>
+#include <ctime>
+
+#include "trestle/text.h"
+
+namespace trestle::commands {
+namespace {
+
+/// What a pipe holds.
+constexpr std::size_t flush_bytes = 64 << 10;
+
+}  // namespace
+
+void Output::line(std::string_view text) {
+  text_.append(text).push_back('\n');
+  if (text_.size() >= flush_bytes) flush();
+}
+
+void Output::flush() {
+  if (drain_ == nullptr) return;
+  drain_(text_);
+  text_.clear();
+}
+
+std::string printable(std::string text) {
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    // U+0080 to U+009F are controls too, of two bytes each.
+    const bool is_long_control = byte == 0xC2 && (static_cast<unsigned char>(text[at + 1]) & 0xE0) == 0x80;
+    text[kept++] = byte < 0x20 || byte == 0x7F || is_long_control ? '?' : text[at];
+    if (is_long_control) ++at;
+  }
+  text.resize(kept);
+  return text;
+}
+
+void print_record(Output& output, std::span<const std::string> lines, RecordStyle style) {
+  if (style == RecordStyle::OneLine) {
+    output.line(printable(join(lines, " ")));
+    return;
+  }
+  for (const std::string& line : lines) output.line((&line == lines.data() ? "" : "   ") + printable(line));
+  output.line();
+}
+
+std::string or_null(std::string_view text) { return std::string(text.empty() ? "(null)" : text); }
+
+std::string local_time_text(Time time, const char* pattern) {
+  const std::time_t seconds = std::chrono::floor<Seconds>(time).time_since_epoch().count();
+  std::tm local{};
+  std::array<char, 64> text{};
+  localtime_r(&seconds, &local);
+  return {text.data(), std::strftime(text.data(), text.size(), pattern, &local)};
+}
+
+}  // namespace trestle::commands

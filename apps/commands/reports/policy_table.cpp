@@ -1,0 +1,200 @@
+// The fields and layouts of `sacctmgr show`. A limit's field comes from its row in `limit_rules()`.
+#include "apps/commands/reports/fields.h"
+#include "apps/commands/reports/policy.h"
+#include "apps/commands/requests/limit_names.h"
+#include "apps/commands/syntax/compose.h"
+
+namespace trestle::commands {
+namespace {
+
+using Row = const PolicyRow&;
+
+constexpr std::string_view blank;
+
+/// A text of a record that the row may lack.
+template <auto Record, auto... Path>
+std::string text(Row row) {
+  return row.*Record == nullptr ? "" : (*(row.*Record).*....*Path);
+}
+
+template <const std::string_view& Text>
+std::string for_every_qos(Row row) {
+  return std::string(row.qos != nullptr ? Text : blank);
+}
+
+constexpr std::string_view no_time = "00:00:00";
+constexpr std::string_view cluster_mode = "cluster";
+constexpr std::string_view unit_factor = "1.000000";
+
+std::string name(Row row) {
+  if (row.qos != nullptr) return row.qos->qos.name;
+  if (row.tres.empty()) return std::string(row.user.empty() ? row.account : row.user);
+  const std::size_t slash = row.tres.find('/');
+  return std::string(slash == std::string_view::npos ? blank : row.tres.substr(slash + 1));
+}
+
+std::string id(Row row) {
+  if (row.qos != nullptr) return std::to_string(row.qos->id);
+  if (row.association != nullptr) return std::to_string(row.association->id);
+  return row.tres.empty() ? "" : std::to_string(row.tres_id);
+}
+
+std::string description(Row row) {
+  return row.qos != nullptr ? row.qos->qos.description
+                            : text<&PolicyRow::account_record, &Association::description>(row);
+}
+
+std::string flags(Row row) {
+  if (row.qos == nullptr) return {};
+  std::vector<std::string> names;
+  names.reserve(row.qos->qos.flags.size());
+  for (const QosFlag flag : row.qos->qos.flags) names.emplace_back(flag_name(flag));
+  return join(names);
+}
+
+std::string allowed_qos(Row row) {
+  if (row.qos != nullptr) return row.qos->qos.name;
+  return row.association != nullptr && row.association->effective.qos ? join(*row.association->effective.qos) : "";
+}
+
+std::string admin_level(Row row) {
+  return std::string(row.user_record != nullptr ? admin_level_name(row.user_record->admin_level) : blank);
+}
+
+// An abbreviation means the first field that it fits.
+// clang-format off
+constexpr Field<PolicyRow> fields[] = {
+    {"Accounts Acct", 0, "Account", [](Row row) { return std::string(row.indent, ' ').append(row.account); }, {}, 10},
+    {"AdminLevel", 0, "Admin", admin_level, {}, 9},
+    {"Clusters", 0, "Cluster", [](Row row) { return std::string(row.cluster); }, {}, 10},
+    {"DefaultAccount", 0, "Def Acct", text<&PolicyRow::user_record, &User::default_account>, {}, 10},
+    {"DefaultQOS", 0, "Def QOS",
+     text<&PolicyRow::association, &AssociationInfo::effective, &Association::default_qos>, {}, 9},
+    {"Description", 0, "Descr", description, {}, 20},
+    {"Fairshare Shares", 0, "Share",
+     [](Row row) { return row.association != nullptr ? std::to_string(row.association->own.shares) : ""; }, {}, 9},
+    {"Flags", 0, "Flags", flags, {}, 20},
+    {"ID", 0, "ID", id, {}, 6},
+    {"Name", 0, "Name", name, {}, 10},
+    {"Organization", 0, "Org", text<&PolicyRow::account_record, &Association::organization>, {}, 20},
+    {"Partition", 0, "Partition", text<&PolicyRow::association, &AssociationInfo::own, &Association::partition>, {}, 10},
+    {"ParentName", 0, "ParentName", text<&PolicyRow::association, &AssociationInfo::own, &Association::parent>, {}, 10},
+    {"Priority", 0, "Priority",
+     [](Row row) { return row.qos != nullptr ? std::to_string(row.qos->qos.priority) : ""; }, {}, 10},
+    {"QOSLevel", 0, "QOS", allowed_qos, {}, 20},
+    {"Type", 0, "Type", [](Row row) { return std::string(row.tres.substr(0, row.tres.find('/'))); }, {}, 8},
+    {"Users", 0, "User", [](Row row) { return std::string(row.user); }, {}, 10},
+
+    // These cannot be set, so each shows what Slurm shows when it is not.
+    {"GraceTime", 0, "GraceTime", for_every_qos<no_time>, {}, 10},
+    {"GrpCPUMins", 0, "GrpCPUMins", always<blank>, {}, 11},
+    {"GrpTRESMins", 0, "GrpTRESMins", always<blank>, {}, 13},
+    {"GrpTRESRunMins", 0, "GrpTRESRunMins", always<blank>, {}, 13},
+    {"GrpWall", 0, "GrpWall", always<blank>, {}, 11},
+    {"Preempt", 0, "Preempt", always<blank>, {}, 10},
+    {"PreemptExemptTime", 0, "PreemptExemptTime", always<blank>, {}, 19},
+    {"PreemptMode", 0, "PreemptMode", for_every_qos<cluster_mode>, {}, 11},
+    {"UsageFactor", 0, "UsageFactor", for_every_qos<unit_factor>, {}, 11},
+    {"UsageThreshold", 0, "UsageThres", always<blank>, {}, 10},
+};
+// clang-format on
+
+/// Slurm's default layouts. Scripts count their columns.
+std::string_view default_format(const PolicySelection& selection) {
+  switch (selection.entity) {
+    case Entity::Qos:
+      return "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags%40,UsageThres,UsageFactor,GrpTRES,"
+             "GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpSubmit,GrpWall,MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall,"
+             "MaxTRESPU,MaxJobsPU,MaxSubmitPU,MaxTRESPA,MaxJobsPA,MaxSubmitPA,MinTRES";
+    case Entity::Account:
+      return !selection.with_associations
+                 ? "Account,Descr,Org"
+                 : "Account,Descr,Org,Cluster,ParentName,User,Share,Priority,GrpJobs,GrpNodes,GrpCPUs,GrpMem,GrpSubmit,"
+                   "GrpWall,GrpCPUMins,MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS";
+    case Entity::User:
+      return !selection.with_associations ? "User,DefaultAccount,Admin"
+                                          : "User,DefaultAccount,Admin,Cluster,Account,Partition,Share,Priority,"
+                                            "MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS";
+    case Entity::Association:
+      return "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,GrpTRESMins,MaxJobs,"
+             "MaxTRES,MaxTRESPerNode,MaxSubmit,MaxWall,MaxTRESMins,QOS,DefaultQOS,GrpTRESRunMins";
+    case Entity::Cluster:
+      return "Cluster,Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,MaxWall,QOS,DefaultQOS";
+    case Entity::Tres: break;
+  }
+  return "Type,Name%15,ID";
+}
+
+/// What a column shows: a field of the table above, or else a limit.
+struct Content {
+  const Field<PolicyRow>* field = nullptr;
+  LimitName limit;
+
+  std::string show(Row row) const {
+    if (field != nullptr) return field->show(row);
+    if (limit.tres.empty()) return format_limit(row.limits, *limit.rule);
+    const auto value = find_value(row.limits, limit.rule->limit, limit.tres);
+    return value ? std::to_string(*value) : "";
+  }
+};
+
+Result<Content> find_content(std::string_view word) {
+  for (const Spelling spelling : {Spelling::Whole, Spelling::Abbreviated}) {
+    if (const auto limit = find_limit_name(word, spelling)) return Content{nullptr, *limit};
+    for (const Field<PolicyRow>& field : fields) {
+      if (spelling == Spelling::Whole ? is_one_of(word, field.names) : abbreviates(word, field.names)) {
+        return Content{&field};
+      }
+    }
+  }
+  return fail(compose("Unknown field '{}'", word));
+}
+
+/// Room for a typical value.
+std::size_t value_width(const LimitName& limit) {
+  if (!limit.tres.empty()) return 8;
+  if (limit.rule->per_tres()) return 13;
+  return limit.rule->measure == Measure::WallMinutes ? 11 : 7;
+}
+
+void lay_out(Column& column, const Content& content, const PolicySelection& selection) {
+  const Owner owner = selection.entity == Entity::Qos ? Owner::Qos : Owner::Association;
+  column.header = content.field != nullptr ? content.field->header : limit_header(content.limit, owner);
+  if (column.width != 0) return;
+  column.width =
+      content.field != nullptr ? content.field->trait : std::max(column.header.size(), value_width(content.limit));
+  if (selection.as_tree && column.header == "Account") {
+    column.width *= 2;
+    column.right_aligned = false;
+  }
+}
+
+}  // namespace
+
+Result<> print_policy_table(Output& output, const PolicyInfo& policy, const AccountingLine& line) {
+  const auto selection = parse_policy_selection(line);
+  TRESTLE_TRY(selection);
+  auto layout = parse_accounting_format(selection->format.empty() ? default_format(*selection) : selection->format);
+  TRESTLE_TRY(layout);
+  const bool is_parsable = line.parsable || line.parsable_without_end;
+  layout->has_header = !line.no_header;
+  layout->is_ruled = !is_parsable;
+
+  std::vector<Content> contents;
+  for (Column& column : layout->columns) {
+    const auto content = find_content(column.field);
+    TRESTLE_TRY(content);
+    contents.push_back(*content);
+    lay_out(column, *content, *selection);
+    column.suffix = is_parsable ? "|" : " ";
+    if (is_parsable) column.width = 0;
+  }
+  if (line.parsable_without_end) layout->columns.back().suffix.clear();
+
+  const std::vector<PolicyRow> rows = policy_rows(policy, *selection);
+  print_table(output, std::move(*layout), rows.size(),
+              [&](std::size_t row, std::size_t column) { return contents[column].show(rows[row]); });
+  return {};
+}
+
+}  // namespace trestle::commands

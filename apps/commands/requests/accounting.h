@@ -1,0 +1,43 @@
+// Reads `sacctmgr`'s command line, and the changes to the policy that it can ask for.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "apps/commands/syntax/options.h"
+#include "trestle/policy.h"
+
+namespace trestle::commands {
+
+enum class Entity { Qos, Account, User, Association, Cluster, Tres };
+
+struct AccountingLine : CommonOptions {
+  std::optional<PolicyVerb> verb;  ///< None for `show` and `list`.
+  Entity entity = Entity::Qos;
+  std::vector<std::string_view> arguments;  ///< Names, conditions and settings. Points into the words that were read.
+  bool immediate = false;
+  bool quiet = false;
+  bool no_header = false;
+  bool parsable = false;
+  bool parsable_without_end = false;
+  bool with_associations = false;
+};
+
+std::span<const Option<AccountingLine>> accounting_options();
+
+Result<AccountingLine> parse_accounting_line(Words words);
+
+/// What a word such as `alice`, `Names=alice` or `Account=lab` picks by.
+enum class Condition { Name, Account, User, Partition, Cluster };
+
+std::optional<Condition> find_condition(const Setting& setting, Entity entity);
+
+/// As `Setting::of`, but without quotes around the value, which tools that use no shell pass on.
+Setting unquoted_setting(std::string_view word);
+
+/// For `add`, `modify` and `delete`.
+Result<EditPolicy> parse_policy_edit(const AccountingLine& line);
+
+}  // namespace trestle::commands

@@ -1,0 +1,25 @@
+// Reads `scancel`'s command line.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "apps/commands/requests/job_filters.h"
+#include "trestle/requests.h"
+
+namespace trestle::commands {
+
+struct Cancellation : FilterOptions {
+  std::uint32_t signal = 0;
+  bool script_only = false;
+  bool every_process = false;
+  bool quiet = false;
+
+  CancelJobs request() const;
+};
+
+std::span<const Option<Cancellation>> cancel_options();
+
+Result<Cancellation> parse_cancellation(Words words, Environment environment);
+
+}  // namespace trestle::commands
