@@ -18,8 +18,8 @@ add_library(trestle_command_parsers STATIC
 trestle_expose_folder(trestle_command_parsers PUBLIC apps)
 target_link_libraries(trestle_command_parsers PUBLIC trestle_values)
 # Only {fmt}'s headers: syntax/compose.cpp holds its implementation.
-target_include_directories(trestle_command_parsers SYSTEM PUBLIC
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(trestle_command_parsers SYSTEM PUBLIC ${fmt_headers})
 
 # Replies into text. No I/O either.
 add_library(trestle_command_reports STATIC
@@ -36,8 +36,7 @@ add_library(trestle_command_reports STATIC
   reports/usage_records.cpp)
 target_link_libraries(trestle_command_reports PUBLIC trestle_command_parsers)
 
-add_executable(trestle
-  main.cpp
+add_library(trestle_command_programs STATIC
   programs/program.cpp
   programs/sacctmgr.cpp
   programs/sbatch.cpp
@@ -45,7 +44,10 @@ add_executable(trestle
   programs/scontrol.cpp
   programs/sinfo.cpp
   programs/squeue.cpp)
-target_link_libraries(trestle PRIVATE trestle_command_reports trestle_wire)
+target_link_libraries(trestle_command_programs PUBLIC trestle_command_reports trestle_wire)
+
+add_executable(trestle main.cpp)
+target_link_libraries(trestle PRIVATE trestle_command_programs)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS TRESTLE_VERSION="${PROJECT_VERSION}")
 set_target_properties(trestle PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

@@ -5,15 +5,15 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstring>
 
 #include "apps/commands/programs/program.h"
 #include "apps/commands/syntax/compose.h"
+#include "apps/wire/client.h"
 
 namespace trestle::commands {
 namespace {
-
-constexpr std::array programs = {&sbatch, &squeue, &scancel, &scontrol, &sinfo, &sacctmgr};
 
 /// A subcommand that another program in libexec/trestle carries out.
 struct Delegate {
@@ -30,18 +30,31 @@ constexpr Delegate delegates[] = {
     {"simulate", "trestle-tools", "play a workload on a virtual clock"},
 };
 
-const Program* find_program(std::string_view name) {
-  for (const Program* program : programs) {
-    if (program->name == name) return program;
+bool write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
   }
-  return nullptr;
+  return true;
+}
+
+void write_standard_error(std::string_view text) { write_all(STDERR_FILENO, text); }
+
+/// Ends the process if standard output cannot be written: quietly if its reader has gone.
+void write_standard_output(std::string_view text) {
+  if (write_all(STDOUT_FILENO, text)) return;
+  // The status of a death by SIGPIPE, which is how this ends unless the parent ignores that signal.
+  if (errno == EPIPE) _exit(128 + SIGPIPE);
+  write_standard_error(compose("error: cannot write to standard output: {}\n", std::strerror(errno)));
+  _exit(raw(Exit::Failure));
 }
 
 std::string usage() {
   std::string text = "Usage: trestle COMMAND [ARGUMENTS]\n\nThe cluster:\n";
   for (const Delegate& delegate : delegates) text += compose("  {:<12}{}\n", delegate.name, delegate.summary);
   text += "\nSlurm's commands:\n";
-  for (const Program* program : programs) text += compose("  {:<12}{}\n", program->name, program->summary);
+  for (const Program* program : programs()) text += compose("  {:<12}{}\n", program->name, program->summary);
   return text + "\nEach command takes --help.\n";
 }
 
@@ -65,16 +78,19 @@ Exit hand_over(const Delegate& delegate, char** arguments) {
 }
 
 Exit dispatch(Words words, char** arguments, Environment environment) {
+  Output output(write_standard_output);
+  Output errors(write_standard_error);
+  const Surroundings surroundings{environment, output, errors, wire::ask};
   const std::string_view path = words.empty() ? std::string_view() : words.front();
   if (const Program* program = find_program(path.substr(path.rfind('/') + 1))) {
-    return run(*program, words.subspan(1), environment);
+    return run(*program, words.subspan(1), surroundings);
   }
   if (words.size() < 2) {
     write_standard_error(usage());
     return Exit::Failure;
   }
   const std::string_view name = words[1];
-  if (const Program* program = find_program(name)) return run(*program, words.subspan(2), environment);
+  if (const Program* program = find_program(name)) return run(*program, words.subspan(2), surroundings);
   for (const Delegate& delegate : delegates) {
     if (delegate.name == name) return hand_over(delegate, arguments);
   }

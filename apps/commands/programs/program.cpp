@@ -1,36 +1,18 @@
 // Runs a command: its streams, its errors and its exit status.
 #include "apps/commands/programs/program.h"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <csignal>
-#include <cstring>
-
 #include "apps/commands/syntax/compose.h"
-#include "apps/wire/client.h"
 #include "trestle/text.h"
 
 namespace trestle::commands {
 namespace {
 
 /// Tools choose their flags by this number, so it names the Slurm whose commands these follow.
-constexpr std::string_view slurm_version = "slurm 25.05.3";
-
-bool write_all(int descriptor, std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t written = write(descriptor, text.data(), text.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
-  }
-  return true;
-}
+constexpr std::string_view slurm_version = "slurm 26.05.3";
 
 Exit report(const Program& program, const Call& call, const Error& error) {
   if (error.reason == stop::help) {
-    std::string text = compose("Usage: {} {}\n\nOptions:\n{}", program.name, program.usage, program.describe_options());
-    text.pop_back();
-    call.output.line(text);
+    call.output.write(compose("Usage: {} {}\n\nOptions:\n{}", program.name, program.usage, program.describe_options()));
     return Exit::Success;
   }
   if (error.reason == stop::version) {
@@ -42,27 +24,20 @@ Exit report(const Program& program, const Call& call, const Error& error) {
     call.say(compose("Try \"{} --help\" for more information", program.name));
     return program.on_bad_option;
   }
-  call.complain(describe(error));
+  if (error.reason == stop::plainly) {
+    call.say(error.detail);
+  } else {
+    call.complain(describe(error));
+  }
   return error.reason == stop::bad_value ? program.on_bad_option : Exit::Failure;
 }
 
 }  // namespace
 
-void write_standard_output(std::string_view text) {
-  if (write_all(STDOUT_FILENO, text)) return;
-  // The status of a death by SIGPIPE, which is how this ends unless the parent ignores that signal.
-  if (errno == EPIPE) _exit(128 + SIGPIPE);
-  write_standard_error(compose("error: cannot write to standard output: {}\n", std::strerror(errno)));
-  _exit(raw(Exit::Failure));
-}
-
-void write_standard_error(std::string_view text) { write_all(STDERR_FILENO, text); }
-
 void Call::say(std::string_view text) const {
   output.flush();
-  std::string lines;
-  for (const std::string_view line : split(text, '\n')) lines.append(printable(std::string(line))).push_back('\n');
-  write_standard_error(lines);
+  for (const std::string_view line : split(text, '\n')) errors.line(printable(std::string(line)));
+  errors.flush();
 }
 
 void Call::complain(std::string_view text) const { say(compose("{}: error: {}", name, text)); }
@@ -70,22 +45,41 @@ void Call::complain(std::string_view text) const { say(compose("{}: error: {}", 
 Result<std::optional<std::string>> Call::accept(const CommonOptions& options) const {
   for (const std::string& warning : options.warnings) say(compose("{}: warning: {}", name, warning));
   if (options.clusters.empty()) return std::nullopt;
-  const auto cluster = wire::ask_for<ClusterInfo>(ClusterQuery{});
+  const auto cluster = ask_for<ClusterInfo>(ClusterQuery{});
   TRESTLE_TRY(cluster);
   for (const std::string& wanted : options.clusters) {
     if (!is_one_of(wanted, "all") && !equals_ignoring_case(wanted, cluster->name)) {
-      return fail(compose("No cluster '{}' is known: this is '{}'", wanted, cluster->name));
+      return fail(compose("No cluster '{}' known by database. This cluster is '{}'.", wanted, cluster->name));
     }
   }
   return cluster->name;
 }
 
-Exit run(const Program& program, Words words, Environment environment) {
-  Output output(write_standard_output);
-  const Call call{program.name, words, environment, output};
+std::string Call::time_pattern() const {
+  const std::string_view format = find_variable(environment, "SLURM_TIME_FORMAT").value_or("");
+  if (format.find('%') != std::string_view::npos) return std::string(format);
+  if (!format.empty() && format != "standard")
+    say(compose("{}: warning: SLURM_TIME_FORMAT={} is not used", name, format));
+  return standard_time_pattern;
+}
+
+std::span<const Program* const> programs() {
+  static constexpr const Program* all[] = {&sbatch, &squeue, &scancel, &scontrol, &sinfo, &sacctmgr};
+  return all;
+}
+
+const Program* find_program(std::string_view name) {
+  for (const Program* program : programs()) {
+    if (program->name == name) return program;
+  }
+  return nullptr;
+}
+
+Exit run(const Program& program, Words words, const Surroundings& surroundings) {
+  const Call call{surroundings, program.name, words};
   const Result<Exit> result = program.run(call);
   const Exit status = result ? *result : report(program, call, result.error());
-  output.flush();
+  call.output.flush();
   return status;
 }
 

@@ -1,24 +1,37 @@
 // What the six Slurm commands have in common: how they are called, and how they reach their user.
 #pragma once
 
-#include <cstddef>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "apps/commands/reports/output.h"
 #include "apps/commands/syntax/options.h"
+#include "trestle/requests.h"
 
 namespace trestle::commands {
 
 enum class Exit { Success = 0, Failure = 1, BadOption = 255 };
 
-/// One run of a command.
-struct Call {
-  std::string_view name;
-  Words words;  ///< Without the name.
+/// A command's ways to its user and to the controller. Tests replace them.
+struct Surroundings {
   Environment environment;
   Output& output;
+  Output& errors;
+  std::function<Reply(const Command&)> ask;
+};
+
+/// One run of a command.
+struct Call : Surroundings {
+  std::string_view name;
+  Words words;  ///< Without the name.
+
+  template <class Answer>
+  Result<Answer> ask_for(const Command& command) const {
+    return expect<Answer>(ask(command));
+  }
 
   /// Writes a line to standard error, after any output so far.
   void say(std::string_view text) const;
@@ -26,6 +39,9 @@ struct Call {
 
   /// Prints the options' warnings, and checks `--clusters`. Gives the cluster's name if that option was used.
   Result<std::optional<std::string>> accept(const CommonOptions& options) const;
+
+  /// The `strftime` pattern that SLURM_TIME_FORMAT asks for.
+  std::string time_pattern() const;
 };
 
 struct Program {
@@ -44,13 +60,13 @@ extern const Program scontrol;
 extern const Program sinfo;
 extern const Program squeue;
 
+std::span<const Program* const> programs();
+
+/// Null if there is none of this name.
+const Program* find_program(std::string_view name);
+
 /// Runs `program`, and reports an error or answers --help and --version.
-Exit run(const Program& program, Words words, Environment environment);
-
-/// Ends the process if standard output cannot be written: quietly if its reader has gone.
-void write_standard_output(std::string_view text);
-
-void write_standard_error(std::string_view text);
+Exit run(const Program& program, Words words, const Surroundings& surroundings);
 
 /// Says, in the words that tools look for, that the one job asked about does not exist.
 Exit report_unknown_job(const Call& call);

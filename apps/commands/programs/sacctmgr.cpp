@@ -8,7 +8,6 @@
 #include "apps/commands/reports/policy.h"
 #include "apps/commands/requests/accounting.h"
 #include "apps/commands/syntax/compose.h"
-#include "apps/wire/client.h"
 #include "trestle/text.h"
 
 namespace trestle::commands {
@@ -18,21 +17,21 @@ constexpr Seconds time_to_decide{30};
 
 /// For each `PolicyVerb`. Tools look for the words that say that there was nothing to do.
 struct Wording {
-  std::string_view done;
+  std::array<std::string_view, 3> done;  ///< For each `PolicyEntity`.
   std::string_view nothing_done;
 };
 constexpr std::array<Wording, 3> wordings = {{
-    {" Added", " Nothing new added."},
-    {" Modified", " Nothing modified"},
-    {" Deleted", " Nothing deleted"},
+    {{" Adding QOS(s)", " Adding Account(s)", " Adding User(s)"}, " Nothing new added."},
+    {{" Modified qos...", " Modified account associations...", " Modified user associations..."}, " Nothing modified"},
+    {{" Deleting QOS(s)...", " Deleting accounts...", " Deleting users..."}, " Nothing deleted"},
 }};
 
 bool is_confirmed(const Call& call) {
   call.output.line(printable(" " + join(call.words, " ")));
   call.output.line(
       compose("Would you like to commit changes? (You have {} seconds to decide)", time_to_decide.count()));
+  call.output.write("(N/y): ");
   call.output.flush();
-  write_standard_output("(N/y): ");
   pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
   if (poll(&input, 1, static_cast<int>(std::chrono::milliseconds(time_to_decide).count())) <= 0) return false;
   std::array<char, 256> answer{};
@@ -49,7 +48,7 @@ Result<Exit> change(const Call& call, const AccountingLine& line) {
     call.output.line("\n Changes Discarded");
     return Exit::Failure;
   }
-  const auto edited = wire::ask_for<PolicyEdited>(*edit);
+  const auto edited = call.ask_for<PolicyEdited>(*edit);
   TRESTLE_TRY(edited);
   const Wording& wording = wordings.at(raw(edit->verb));
   if (edited->records.empty()) {
@@ -57,7 +56,7 @@ Result<Exit> change(const Call& call, const AccountingLine& line) {
     return Exit::Failure;
   }
   if (line.quiet) return Exit::Success;
-  call.output.line(wording.done);
+  call.output.line(wording.done.at(raw(edit->entity)));
   for (const std::string& record : edited->records) call.output.line(printable("  " + record));
   return Exit::Success;
 }
@@ -67,7 +66,7 @@ Result<Exit> manage(const Call& call) {
   TRESTLE_TRY(line);
   TRESTLE_TRY(call.accept(*line));
   if (line->verb) return change(call, *line);
-  const auto policy = wire::ask_for<PolicyInfo>(PolicyQuery{});
+  const auto policy = call.ask_for<PolicyInfo>(PolicyQuery{});
   TRESTLE_TRY(policy);
   TRESTLE_TRY(print_policy_table(call.output, *policy, *line));
   return Exit::Success;

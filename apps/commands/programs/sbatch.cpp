@@ -12,7 +12,6 @@
 #include "apps/commands/requests/job_options.h"
 #include "apps/commands/requests/submission.h"
 #include "apps/commands/syntax/compose.h"
-#include "apps/wire/client.h"
 
 namespace trestle::commands {
 namespace {
@@ -64,15 +63,20 @@ Exit report_refusal(const Call& call, const Error& error) {
   return Exit::Failure;
 }
 
+/// In Slurm it is the controller that finds these mistakes.
+bool is_worded_as_refusal(ErrorCode code) {
+  return code == ErrorCode::InvalidArray || code == ErrorCode::InvalidLicense;
+}
+
 Result<Exit> submit(const Call& call) {
   auto submission = parse_submission(call.words, call.environment, read_script);
-  if (!submission && submission.error().code != ErrorCode::Invalid) return report_refusal(call, submission.error());
+  if (!submission && is_worded_as_refusal(submission.error().code)) return report_refusal(call, submission.error());
   TRESTLE_TRY(submission);
   TRESTLE_TRY(add_surroundings(submission->job.program));
   const auto cluster = call.accept(*submission);
   TRESTLE_TRY(cluster);
 
-  const auto submitted = wire::ask_for<Submitted>(std::move(submission->job));
+  const auto submitted = call.ask_for<Submitted>(std::move(submission->job));
   if (!submitted) return report_refusal(call, submitted.error());
   if (submission->parsable) {
     call.output.line(compose("{}{}", raw(submitted->id), *cluster ? ";" + **cluster : ""));

@@ -2,7 +2,6 @@
 #include "apps/commands/programs/program.h"
 #include "apps/commands/requests/cancellation.h"
 #include "apps/commands/syntax/compose.h"
-#include "apps/wire/client.h"
 
 namespace trestle::commands {
 namespace {
@@ -12,13 +11,13 @@ Result<Exit> cancel(const Call& call) {
   TRESTLE_TRY(cancellation);
   TRESTLE_TRY(call.accept(*cancellation));
   if (cancellation->matches_nothing) return Exit::Success;
-  const auto outcomes = wire::ask_for<JobOutcomes>(cancellation->request());
+  const auto outcomes = call.ask_for<JobOutcomes>(cancellation->request());
   TRESTLE_TRY(outcomes);
 
   Exit status = Exit::Success;
   for (const auto& [job, error] : outcomes->failures) {
-    if (cancellation->quiet && (error.code == ErrorCode::JobFinished || error.code == ErrorCode::InvalidJobId))
-      continue;
+    const bool is_gone = error.code == ErrorCode::JobFinished || error.code == ErrorCode::InvalidJobId;
+    if (is_gone && cancellation->quiet) continue;
     call.complain(compose("Kill job error on job id {}: {}", job, describe(error)));
     status = Exit::Failure;
   }

@@ -34,17 +34,20 @@ Result<Exit> show_jobs(const Showing& showing) {
   JobsQuery query{{.states = all_states()}, true};
   const bool is_named = !showing.arguments.empty();
   if (is_named) TRESTLE_TRY(append_jobs(query.filter.jobs, showing.subject(), "Invalid job id specified:"));
-  const auto list = wire::ask_for<JobList>(query);
+  const auto list = showing.call.ask_for<JobList>(query);
   TRESTLE_TRY(list);
   if (list->jobs.empty() && !is_named) showing.call.output.line("No jobs in the system");
-  TRESTLE_TRY(print_job_records(showing.call.output, *list, showing.style, showing.details));
+  const JobStyle job_style{.now = list->now, .time_pattern = showing.call.time_pattern()};
+  const auto rows = job_rows(list->jobs, job_style);
+  TRESTLE_TRY(rows);
+  for (const JobRow& row : *rows) print_job_record(showing.call.output, row, showing.style, showing.details);
   return is_named && (list->jobs.empty() || !list->unknown.empty()) ? report_unknown_job(showing.call) : Exit::Success;
 }
 
 Result<Exit> show_nodes(const Showing& showing) {
   auto names = expand_hosts(showing.subject());
   TRESTLE_TRY(names);
-  const auto cluster = wire::ask_for<ClusterInfo>(ClusterQuery{});
+  const auto cluster = showing.call.ask_for<ClusterInfo>(ClusterQuery{});
   TRESTLE_TRY(cluster);
   std::map<std::string_view, NodeId> ids;
   for (const NodeInfo& node : cluster->nodes) {
@@ -60,7 +63,7 @@ Result<Exit> show_nodes(const Showing& showing) {
 }
 
 Result<Exit> show_partitions(const Showing& showing) {
-  const auto cluster = wire::ask_for<ClusterInfo>(ClusterQuery{});
+  const auto cluster = showing.call.ask_for<ClusterInfo>(ClusterQuery{});
   TRESTLE_TRY(cluster);
   bool is_found = showing.arguments.empty();
   for (const PartitionInfo& partition : cluster->partitions) {
@@ -72,7 +75,7 @@ Result<Exit> show_partitions(const Showing& showing) {
 }
 
 Result<Exit> show_usage(const Showing& showing) {
-  const auto policy = wire::ask_for<PolicyInfo>(PolicyQuery{.with_usage = true});
+  const auto policy = showing.call.ask_for<PolicyInfo>(PolicyQuery{.with_usage = true});
   TRESTLE_TRY(policy);
   TRESTLE_TRY(print_usage(showing.call.output, *policy, showing.arguments, showing.style));
   return Exit::Success;
@@ -125,18 +128,19 @@ constexpr std::string_view refused_entities =
     "aliases bbstat burstbuffer config daemons dwstat federation frontend licenses reservations slurmd steps topology";
 
 Result<Exit> show(const Call& call, const ControlLine& line) {
-  if (line.arguments.empty()) return fail("too few arguments for keyword: show");
+  if (line.arguments.empty()) return fail_plainly("too few arguments for keyword:show");
   const Setting entity = Setting::of(line.arguments.front());
   Showing showing{call, line.arguments, line.one_line ? RecordStyle::OneLine : RecordStyle::Block, line.details};
   showing.arguments.front() = entity.value;
   if (entity.operation == Operator::None) showing.arguments.erase(showing.arguments.begin());
   for (const Shown& known : entities) {
     if (!abbreviates(entity.key, known.names, known.shortest)) continue;
-    if (showing.arguments.size() > 1 && known.show != show_usage) return fail("too many arguments for keyword: show");
+    if (showing.arguments.size() > 1 && known.show != show_usage)
+      return fail_plainly("too many arguments for keyword:show");
     return known.show(showing);
   }
   if (abbreviates(entity.key, refused_entities)) return not_supported(compose("scontrol show {}", entity.key));
-  return fail(compose("invalid entity: {} for keyword: show", entity.key));
+  return fail_plainly(compose("invalid entity:{} for keyword:show", entity.key));
 }
 
 Result<Exit> ping(const Call& call) {
@@ -149,7 +153,7 @@ Result<Exit> ping(const Call& call) {
 Result<Exit> change_jobs(const Call& call, const ControlLine& line) {
   auto changes = parse_job_change(line);
   TRESTLE_TRY(changes);
-  const auto outcomes = wire::ask_for<JobOutcomes>(std::move(*changes));
+  const auto outcomes = call.ask_for<JobOutcomes>(std::move(*changes));
   TRESTLE_TRY(outcomes);
   for (const auto& [job, error] : outcomes->failures) {
     const std::string_view standard = standard_text(error.code);

@@ -3,7 +3,6 @@
 #include "apps/commands/reports/nodes.h"
 #include "apps/commands/requests/job_filters.h"
 #include "apps/commands/syntax/compose.h"
-#include "apps/wire/client.h"
 
 namespace trestle::commands {
 namespace {
@@ -136,7 +135,7 @@ Result<Exit> list_nodes(const Call& call) {
   TRESTLE_TRY(listing);
   const auto named_cluster = call.accept(*options);
   TRESTLE_TRY(named_cluster);
-  const auto cluster = wire::ask_for<ClusterInfo>(ClusterQuery{});
+  const auto cluster = call.ask_for<ClusterInfo>(ClusterQuery{});
   TRESTLE_TRY(cluster);
 
   if (!options->no_header && *named_cluster) call.output.line(compose("CLUSTER: {}", cluster->name));

@@ -3,7 +3,6 @@
 #include "apps/commands/reports/jobs.h"
 #include "apps/commands/requests/job_filters.h"
 #include "apps/commands/syntax/compose.h"
-#include "apps/wire/client.h"
 
 namespace trestle::commands {
 namespace {
@@ -11,17 +10,25 @@ namespace {
 constexpr std::string_view default_format = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
 constexpr std::string_view long_format = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R";
 constexpr std::string_view default_sort = "P,t,-p";
-constexpr std::string_view invalid_id = "Invalid job id:";
 
 struct QueueOptions : FilterOptions, TableOptions {
   bool is_long = false;
   bool each_task = false;
   bool keeps_units = false;
+  bool picks_by_id = false;  ///< If the list is then empty, as in `--jobs=$ids`, it picks nothing.
+  bool awaits_ids = false;
 };
+
+Result<> add_ids(QueueOptions& options, std::string_view list) {
+  options.picks_by_id = true;
+  return list.empty() ? Result<>() : append_jobs(options.filter.jobs, list, "Invalid job id:");
+}
 
 /// The value is optional, so that in `-j 1,2` the list is an operand.
 Result<> filter_by_id(QueueOptions& options, const Given& given) {
-  return given.value.empty() ? Result<>() : append_jobs(options.filter.jobs, given.value, invalid_id);
+  if (given.has_value()) return add_ids(options, given.value);
+  options.awaits_ids = true;
+  return {};
 }
 
 constexpr Option<QueueOptions> table[] = {
@@ -69,7 +76,11 @@ Result<QueueOptions> parse_options(const Call& call) {
   QueueOptions options;
   const auto operands = read_options<QueueOptions>(table, call.words, call.environment, options);
   TRESTLE_TRY(operands);
-  for (const std::string_view list : *operands) TRESTLE_TRY(append_jobs(options.filter.jobs, list, invalid_id));
+  for (const std::string_view list : *operands) {
+    if (!options.awaits_ids) return fail(compose("Unrecognized option: {}", list));
+    TRESTLE_TRY(add_ids(options, list));
+  }
+  if (options.picks_by_id && options.filter.jobs.empty()) options.matches_nothing = true;
   if (options.format.empty()) options.format = options.is_long ? long_format : default_format;
   if (options.sort.empty()) options.sort = default_sort;
   return options;
@@ -82,7 +93,7 @@ Result<Exit> list_jobs(const Call& call) {
   TRESTLE_TRY(listing);
   const auto cluster = call.accept(*options);
   TRESTLE_TRY(cluster);
-  auto list = wire::ask_for<JobList>(JobsQuery{options->filter, listing->uses(JobRow::Trait::NeedsDetails)});
+  auto list = call.ask_for<JobList>(JobsQuery{options->filter, listing->uses(JobRow::Trait::NeedsDetails)});
   TRESTLE_TRY(list);
   if (options->matches_nothing) list->jobs.clear();
 
@@ -90,7 +101,7 @@ Result<Exit> list_jobs(const Call& call) {
   // Only a lone id must exist. Tools name one twice when they want no error.
   if (options->filter.jobs.size() == 1 && !list->unknown.empty()) return report_unknown_job(call);
   if (!options->no_header && options->is_long) call.output.line(date_line());
-  const JobStyle style{list->now, options->each_task, !options->keeps_units};
+  const JobStyle style{list->now, options->each_task, !options->keeps_units, call.time_pattern()};
   const auto rows = job_rows(list->jobs, style);
   TRESTLE_TRY(rows);
   listing->print(call.output, *rows);

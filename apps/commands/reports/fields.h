@@ -73,13 +73,7 @@ class Listing {
       column.header = field->header;
       listing.shown_.push_back(field);
     }
-    for (std::string_view key : split(options.sort, ',')) {
-      const bool descends = key.starts_with('-');
-      if (descends || key.starts_with('+')) key.remove_prefix(1);
-      const Field<Row>* field = find(known, key);
-      if (field == nullptr) return fail("Invalid sort specification: " + std::string(key));
-      listing.sorted_by_.push_back({field, descends});
-    }
+    for (const std::string_view keys : split(options.sort, ',')) TRESTLE_TRY(listing.sort_by(known, keys));
     return listing;
   }
 
@@ -119,6 +113,20 @@ class Listing {
       return numbers;
     }
   };
+
+  /// `keys` is a field's name or a run of letters, each perhaps after a sign.
+  Result<> sort_by(Fields known, std::string_view keys) {
+    for (std::string_view rest = keys; !rest.empty();) {
+      const bool descends = rest.starts_with('-');
+      if (descends || rest.starts_with('+')) rest.remove_prefix(1);
+      const std::string_view key = find(known, rest) != nullptr ? rest : rest.substr(0, 1);
+      const Field<Row>* field = find(known, key);
+      if (field == nullptr) return fail("Invalid sort specification: " + std::string(keys));
+      sorted_by_.push_back({field, descends});
+      rest.remove_prefix(key.size());
+    }
+    return {};
+  }
 
   static const Field<Row>* find(Fields known, std::string_view word) {
     const auto found = std::ranges::find_if(known, [&](const Field<Row>& field) {

@@ -44,7 +44,7 @@ constexpr auto resource_count = number<&JobInfo::settings, &JobSettings::resourc
 /// `When` is a member of the job or a function of it.
 template <auto When>
 std::string moment(const JobRow& row) {
-  return time_text(std::invoke(When, *row.job), not_applicable);
+  return time_text(row, std::invoke(When, *row.job), not_applicable);
 }
 
 /// What has no time yet sorts last.

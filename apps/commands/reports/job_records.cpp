@@ -26,9 +26,9 @@ void add_status(Lines& lines, const JobRow& row) {
       compose("Requeue=0 Restarts=0 BatchFlag=1 Reboot=0 ExitCode={}:{}", job.exit_status, job.exit_signal));
   lines.push_back(compose("RunTime={} TimeLimit={} TimeMin=N/A", format_long_duration(time_used(row)),
                           limit_text(time_limit(job), format_long_duration)));
-  lines.push_back(compose("SubmitTime={}", time_text(job.submit_time, {})));
-  lines.push_back(compose("StartTime={} EndTime={} Deadline=N/A", time_text(job.start_time, "Unknown"),
-                          time_text(end_time(job), "Unknown")));
+  lines.push_back(compose("SubmitTime={}", time_text(row, job.submit_time, {})));
+  lines.push_back(compose("StartTime={} EndTime={} Deadline=N/A", time_text(row, job.start_time, "Unknown"),
+                          time_text(row, end_time(job), "Unknown")));
 }
 
 std::string share_line(const NodeShare& share) {
@@ -91,19 +91,13 @@ void add_device_requests(Lines& lines, const Resources& resources) {
 
 }  // namespace
 
-Result<> print_job_records(Output& output, const JobList& list, RecordStyle style, bool with_shares) {
-  const JobStyle job_style{.now = list.now};
-  const auto rows = job_rows(list.jobs, job_style);
-  TRESTLE_TRY(rows);
-  for (const JobRow& row : *rows) {
-    Lines lines{heading(row)};
-    add_status(lines, row);
-    add_resources(lines, *row.job, with_shares);
-    add_program(lines, row);
-    add_device_requests(lines, row.job->settings.resources);
-    print_record(output, lines, style);
-  }
-  return {};
+void print_job_record(Output& output, const JobRow& row, RecordStyle style, bool with_shares) {
+  Lines lines{heading(row)};
+  add_status(lines, row);
+  add_resources(lines, *row.job, with_shares);
+  add_program(lines, row);
+  add_device_requests(lines, row.job->settings.resources);
+  print_record(output, lines, style);
 }
 
 }  // namespace trestle::commands

@@ -7,8 +7,8 @@
 
 namespace trestle::commands {
 
-std::string time_text(std::optional<Time> time, std::string_view absent) {
-  return time ? local_time_text(*time, "%FT%T") : std::string(absent);
+std::string time_text(const JobRow& row, std::optional<Time> time, std::string_view absent) {
+  return time ? local_time_text(*time, row.style->time_pattern.c_str()) : std::string(absent);
 }
 
 std::string limit_text(Minutes limit, std::string (*format)(Seconds)) {
@@ -34,8 +34,9 @@ std::string gres_text(const Resources& resources, Per per) {
 std::string licenses_text(const Resources& resources) {
   std::vector<std::string> items;
   items.reserve(resources.licenses.size());
-  for (const LicenseRequest& request : resources.licenses)
+  for (const LicenseRequest& request : resources.licenses) {
     items.push_back(compose("{}:{}", request.name, request.count));
+  }
   return or_null(join(items));
 }
 

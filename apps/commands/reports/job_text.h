@@ -10,8 +10,8 @@
 
 namespace trestle::commands {
 
-/// `2026-03-01T14:05:00` in local time, or `absent`.
-std::string time_text(std::optional<Time> time, std::string_view absent);
+/// The local time in the row's style, or `absent`.
+std::string time_text(const JobRow& row, std::optional<Time> time, std::string_view absent);
 
 /// `UNLIMITED`, or the limit as `format` writes it.
 std::string limit_text(Minutes limit, std::string (*format)(Seconds));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "apps/commands/reports/fields.h"
 #include "apps/commands/reports/output.h"
@@ -18,6 +19,7 @@ struct JobStyle {
   Time now{};
   bool row_for_each_task = false;
   bool converts_units = true;
+  std::string time_pattern = standard_time_pattern;
 };
 
 struct JobRow {
@@ -34,7 +36,7 @@ std::span<const Field<JobRow>> job_fields();
 /// The rows in the order of ids and indices. They point into `jobs` and `style`.
 Result<std::vector<JobRow>> job_rows(std::span<const JobInfo> jobs, const JobStyle& style);
 
-/// `list` must be detailed. `with_shares` adds each node's CPUs and devices.
-Result<> print_job_records(Output& output, const JobList& list, RecordStyle style, bool with_shares);
+/// The job must be detailed. `with_shares` adds each node's CPUs and devices.
+void print_job_record(Output& output, const JobRow& row, RecordStyle style, bool with_shares);
 
 }  // namespace trestle::commands

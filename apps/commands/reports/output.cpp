@@ -14,9 +14,14 @@ constexpr std::size_t flush_bytes = 64 << 10;
 
 }  // namespace
 
-void Output::line(std::string_view text) {
-  text_.append(text).push_back('\n');
+void Output::write(std::string_view text) {
+  text_ += text;
   if (text_.size() >= flush_bytes) flush();
+}
+
+void Output::line(std::string_view text) {
+  text_ += text;
+  write("\n");
 }
 
 void Output::flush() {
@@ -52,7 +57,7 @@ std::string or_null(std::string_view text) { return std::string(text.empty() ? "
 std::string local_time_text(Time time, const char* pattern) {
   const std::time_t seconds = std::chrono::floor<Seconds>(time).time_since_epoch().count();
   std::tm local{};
-  std::array<char, 64> text{};
+  std::array<char, 256> text{};
   localtime_r(&seconds, &local);
   return {text.data(), std::strftime(text.data(), text.size(), pattern, &local)};
 }

@@ -17,6 +17,7 @@ class Output {
   /// With no drain, all of the text stays in `text()`.
   explicit Output(Drain drain = nullptr) : drain_(drain) {}
 
+  void write(std::string_view text);
   /// Adds `text` and a line end.
   void line(std::string_view text = {});
   void flush();
@@ -38,6 +39,8 @@ void print_record(Output& output, std::span<const std::string> lines, RecordStyl
 
 /// `(null)` for empty text, as Slurm has it.
 std::string or_null(std::string_view text);
+
+inline constexpr const char* standard_time_pattern = "%FT%T";
 
 /// `pattern` is `strftime`'s.
 std::string local_time_text(Time time, const char* pattern);

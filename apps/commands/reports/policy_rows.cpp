@@ -50,7 +50,7 @@ Result<> read_argument(PolicySelection& selection, std::string_view word) {
   }
   const auto condition = find_condition(setting, selection.entity);
   if (!condition || (condition == Condition::Name && selection.entity == Entity::Association)) {
-    return fail(compose("Unknown condition: {}", word));
+    return fail_plainly(compose(" Unknown condition: {}", word));
   }
   std::vector<std::string> names = split_list(setting.operation == Operator::None ? word : setting.value);
   if (names.empty()) names.emplace_back();  // `User=` picks the associations that have no user.

@@ -147,7 +147,7 @@ Result<Content> find_content(std::string_view word) {
       }
     }
   }
-  return fail(compose("Unknown field '{}'", word));
+  return fail_plainly(compose("Unknown field '{}'", word));
 }
 
 /// Room for a typical value.

@@ -4,12 +4,14 @@
 #include <algorithm>
 
 #include "apps/commands/syntax/compose.h"
+#include "apps/commands/syntax/words.h"
 #include "trestle/text.h"
 
 namespace trestle::commands {
 namespace {
 
 constexpr std::size_t default_named_width = 20;
+constexpr std::size_t least_fitted_width = 9;
 
 bool take(std::string_view& text, char letter) {
   if (!text.starts_with(letter)) return false;
@@ -73,6 +75,7 @@ void append_cell(std::string& line, const Column& column, std::string_view text,
 }  // namespace
 
 Result<Layout> parse_letter_format(std::string_view format) {
+  if (equals_ignoring_case(format, "%all")) return not_supported("The format %all");
   Layout layout{.prefix = take_literal(format)};
   while (take(format, '%')) {
     Column& column = layout.columns.emplace_back();
@@ -120,7 +123,7 @@ void print_table(Output& output, Layout layout, std::size_t rows, const CellText
   std::vector<Column>& columns = layout.columns;
   for (std::size_t at = 0; at < columns.size(); ++at) {
     if (!columns[at].fits_cells) continue;
-    columns[at].width = columns[at].header.size();
+    columns[at].width = std::max(least_fitted_width, columns[at].header.size());
     for (std::size_t row = 0; row < rows; ++row) {
       columns[at].width = std::max(columns[at].width, count_characters(cell(row, at)));
     }

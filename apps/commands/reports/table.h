@@ -18,7 +18,7 @@ struct Column {
   std::string field;  ///< The letter or name that the user wrote.
   std::string header;
   std::size_t width = 0;    ///< In characters. 0 neither pads nor cuts.
-  bool fits_cells = false;  ///< As wide as the header and every cell.
+  bool fits_cells = false;  ///< Grows to hold the header and every cell.
   bool right_aligned = false;
   std::string suffix;
 };

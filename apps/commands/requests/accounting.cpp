@@ -49,7 +49,7 @@ Result<std::optional<PolicyVerb>> find_verb(std::string_view word) {
   if (is_one_of(word, "help")) return stop_for(stop::help);
   if (is_one_of(word, "version")) return stop_for(stop::version);
   if (abbreviates(word, refused_verbs, 2)) return not_supported(compose("sacctmgr {}", word));
-  return fail(compose("invalid keyword: {}", word));
+  return fail_plainly(compose("invalid keyword: {}", word));
 }
 
 std::optional<Entity> find_entity(std::string_view word) {
@@ -84,7 +84,9 @@ Result<AccountingLine> parse_accounting_line(Words words) {
   if (entity || abbreviates(subject.key, refused_entities, 3)) {
     return not_supported(compose("sacctmgr {} {}", verb_word, subject.key));
   }
-  return fail(compose("No valid entity in {} command: \"{}\"", line.verb ? verb_word : "list", subject.key));
+  return fail_plainly(compose("No valid entity in {} command\nThe entities are qos, account{}",
+                              line.verb ? verb_word : "list",
+                              line.verb ? " and user" : ", user, association, cluster and tres"));
 }
 
 std::optional<Condition> find_condition(const Setting& setting, Entity entity) {

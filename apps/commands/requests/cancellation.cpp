@@ -19,7 +19,7 @@ Result<std::uint32_t> signal_of(const Given& given) {
       return static_cast<std::uint32_t>(signal);
     }
   }
-  return fail(compose("Unknown job signal: {}", given.value));
+  return fail_plainly(compose("Unknown job signal: {}", given.value));
 }
 
 /// Unlike `squeue`'s, this is one name, commas and all.

@@ -54,7 +54,7 @@ Result<ControlVerb> find_verb(std::string_view word) {
   if (is_one_of(word, "help")) return stop_for(stop::help);
   if (is_one_of(word, "version")) return stop_for(stop::version);
   if (abbreviates(word, refused_verbs, 3)) return not_supported(compose("scontrol {}", word));
-  return fail(compose("invalid keyword: {}", word));
+  return fail_plainly(compose("invalid keyword: {}", word));
 }
 
 /// The option with this key, or the only one whose key it abbreviates.
@@ -84,7 +84,7 @@ Result<> apply_key(JobDraft& draft, Setting setting, std::string_view word) {
   const JobOption* option = find_key(setting.key);
   if (option == nullptr || setting.operation == Operator::None) {
     if (is_one_of(setting.key, "NodeName Node PartitionName")) return not_supported("Updating nodes or partitions");
-    return fail(compose("Update of this parameter is not supported: {}", word));
+    return fail_plainly(compose("Update of this parameter is not supported: {}\nRequest aborted", word));
   }
   Given given{option->keys.substr(0, option->keys.find(' ')), setting.value, true};
   if (option->name == "time") {
@@ -116,12 +116,13 @@ Result<UpdateJobs> parse_update(std::span<const std::string_view> words) {
   }
   // Beside an id, a name is the new name. Alone, it picks the jobs.
   if (changes.jobs.empty()) {
-    if (!changes.name || changes.name->empty()) return fail("An update needs JobId= or JobName=");
+    if (!changes.name || changes.name->empty())
+      return fail_plainly("No valid entity in update command\nName the jobs with JobId= or JobName=");
     changes.named = std::move(*changes.name);
     changes.name.reset();
     --settings;
   }
-  if (settings == 0) return fail("No changes specified");
+  if (settings == 0) return fail_plainly("No changes specified");
   return to_update(std::move(draft));
 }
 

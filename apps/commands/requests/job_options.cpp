@@ -70,9 +70,8 @@ Result<> set_hold(JobDraft& draft, const Given& /*given*/) {
 }
 
 Result<> set_exclusive(JobDraft& draft, const Given& given) {
-  if (!given.value.empty() && given.value != "exclusive") {
-    return not_supported(given.label().append("=").append(given.value));
-  }
+  if (is_one_of(given.value, "mcs topo user")) return not_supported(given.label().append("=").append(given.value));
+  if (!given.value.empty() && given.value != "exclusive") return given.invalid("exclusive, mcs, topo or user");
   draft.submission.settings.resources.exclusive = true;
   return {};
 }

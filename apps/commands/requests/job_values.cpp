@@ -95,10 +95,11 @@ Result<NodeRange> node_range_of(const Given& given) {
   const std::size_t dash = given.value.find('-');
   const auto min = parse_count(given.value.substr(0, dash), 0);
   const auto max = dash == std::string_view::npos ? min : parse_count(given.value.substr(dash + 1), 0);
-  if (!min || !max) return fail(compose("\"{}\" is not a valid node count for {}", given.value, given.label()));
-  if (*min == 0 || *max < *min) {
-    return fail(ErrorCode::InvalidNodeCount,
-                compose("{}={} must begin at 1 or more, and not descend", given.label(), given.value));
+  if (!min || !max || *min == 0) {
+    return stop_for(stop::bad_value, compose("\"{}\" is not a valid node count", given.value));
+  }
+  if (*max < *min) {
+    return stop_for(stop::bad_value, compose("Maximum node count {} is less than minimum node count {}", *max, *min));
   }
   return NodeRange{*min, *max};
 }

@@ -1,15 +1,20 @@
 // Reads the names, conditions and settings of `sacctmgr add`, `modify` and `delete`.
+#include <array>
 #include <limits>
 
 #include "apps/commands/requests/accounting.h"
 #include "apps/commands/requests/limit_names.h"
 #include "apps/commands/syntax/compose.h"
 #include "trestle/text.h"
+#include "trestle/units.h"
 
 namespace trestle::commands {
 namespace {
 
 constexpr std::string_view clear_value = "-1";
+
+/// For each `PolicyEntity`.
+constexpr std::array<std::string_view, 3> entity_words = {"qos", "account", "user"};
 
 constexpr std::string_view refused_settings =
     "Comment Coordinators DefaultWCKey GraceTime GrpCPUMins GrpCPURunMins GrpJobsAccrue GrpTRESMins GrpTRESRunMins "
@@ -104,7 +109,7 @@ Result<> change_limit(EditPolicy& edit, const LimitName& name, std::string_view 
 }
 
 Result<> apply_setting(EditPolicy& edit, const Setting& setting, std::string_view word) {
-  const auto unknown = [&] { return fail(compose("Unknown option: {}", word)); };
+  const auto unknown = [&] { return fail_plainly(compose(" Unknown option: {}", word)); };
   if (setting.operation == Operator::None) return unknown();
   if (abbreviates(setting.key, "Flags", 2)) return change_list(edit.flags, setting, parse_flag);
   if (abbreviates(setting.key, "QosLevel")) return change_list(edit.qos, setting, parse_qos_name);
@@ -165,11 +170,13 @@ Result<EditPolicy> parse_policy_edit(const AccountingLine& line) {
       TRESTLE_TRY(apply_setting(edit, setting, word));
       has_settings = true;
     } else {
-      return fail(compose("Unknown condition: {}. What is to change goes after 'set' in a modify command.", word));
+      return fail_plainly(
+          compose(" Unknown condition: {}. What is to change goes after 'set' in a modify command.", word));
     }
   }
-  if (is_addition && edit.names.empty()) return fail("Need a name to add");
-  if (edit.verb == PolicyVerb::Modify && !has_settings) return fail("You didn't give me anything to set");
+  if (is_addition && edit.names.empty())
+    return fail_plainly(compose(" Need name of {} to add.", entity_words.at(raw(edit.entity))));
+  if (edit.verb == PolicyVerb::Modify && !has_settings) return fail_plainly(" You didn't give me anything to set");
   return edit;
 }
 

@@ -35,8 +35,26 @@ Result<std::string> clean_script(std::string_view text) {
   return script;
 }
 
+/// Unlike in a shell, a `#` inside a word begins a comment too, as in `--time=5#minutes`.
+std::string_view without_comment(std::string_view text) {
+  char quote = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '\\' && quote != '\'') {
+      ++at;
+    } else if (letter == quote) {
+      quote = 0;
+    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
+      quote = letter;
+    } else if (quote == 0 && letter == '#') {
+      return text.substr(0, at);
+    }
+  }
+  return text;
+}
+
 Result<> apply_directive(std::string_view text, JobDraft& draft) {
-  const auto words = split_words(text);
+  const auto words = split_words(without_comment(text));
   TRESTLE_TRY(words);
   const auto line = JobLine::read(job_options(), *words);
   TRESTLE_TRY(line);

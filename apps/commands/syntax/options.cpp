@@ -9,6 +9,8 @@ tl::unexpected<Error> stop_for(std::string_view cause, std::string detail) {
   return fail(ErrorCode::Invalid, std::move(detail), std::string(cause));
 }
 
+tl::unexpected<Error> fail_plainly(std::string message) { return stop_for(stop::plainly, std::move(message)); }
+
 tl::unexpected<Error> fail_at(Error error, std::string_view place) {
   error.detail += compose(" (in {})", place);
   return fail(std::move(error));
@@ -17,7 +19,8 @@ tl::unexpected<Error> fail_at(Error error, std::string_view place) {
 std::string Given::label() const { return std::string(is_key ? "" : "--").append(name); }
 
 tl::unexpected<Error> Given::invalid(std::string_view expected) const {
-  return stop_for(stop::bad_value, compose("Invalid {} specification: \"{}\" is not {}", label(), value, expected));
+  return stop_for(stop::bad_value, compose("Invalid {} {}: \"{}\" is not {}", label(),
+                                           is_key ? "value" : "specification", value, expected));
 }
 
 Result<std::vector<std::string>> names_of(const Given& given) { return parse_names(given.label(), given.value); }

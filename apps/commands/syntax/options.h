@@ -17,11 +17,14 @@ namespace trestle::commands {
 namespace stop {
 inline constexpr std::string_view usage = "usage";  ///< An unknown option, or a value that is missing or surplus.
 inline constexpr std::string_view bad_value = "bad value";
+inline constexpr std::string_view plainly = "plainly";  ///< Slurm prints it with no `NAME: error:` before it.
 inline constexpr std::string_view help = "help";
 inline constexpr std::string_view version = "version";
 }  // namespace stop
 
 tl::unexpected<Error> stop_for(std::string_view cause, std::string detail = {});
+
+tl::unexpected<Error> fail_plainly(std::string message);
 
 /// Adds where the mistake was made, such as a script's line.
 tl::unexpected<Error> fail_at(Error error, std::string_view place);
@@ -32,10 +35,13 @@ struct Given {
   std::string_view value;  ///< Empty if none was given.
   bool is_key = false;     ///< Written as `Key=Value`.
 
+  /// Tells `--jobs=` from `--jobs`.
+  bool has_value() const { return value.data() != nullptr; }
+
   /// What a message calls it: `--time` or `TimeLimit`.
   std::string label() const;
 
-  /// Slurm's "Invalid --time specification", and what would have been right.
+  /// Slurm's "Invalid --time specification" or "Invalid TimeLimit value", and what would have been right.
   tl::unexpected<Error> invalid(std::string_view expected) const;
 };
 
@@ -197,7 +203,7 @@ class CommandLine {
         uses_.push_back({option, {}});
         continue;
       }
-      std::string_view value = letters.substr(1);
+      std::string_view value = letters.size() > 1 ? letters.substr(1) : std::string_view();
       if (value.empty() && option->needs_value()) {
         if (unread_.empty()) return misuse("option requires an argument -- '", letters, "'");
         value = take();

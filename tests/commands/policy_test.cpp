@@ -1,0 +1,199 @@
+// `sacctmgr` and `scontrol show assoc_mgr`.
+#include "apps/commands/requests/limit_names.h"
+#include "tests/commands/play.h"
+
+namespace trestle::commands {
+namespace {
+
+using Names = std::vector<std::string>;
+
+TEST(Sacctmgr, ReadsNamesAndConditions) {
+  using Edit = const EditPolicy&;
+  expect_meanings<EditPolicy>({
+      {"sacctmgr -i cre acc a,b c",
+       [](Edit edit) { return edit.entity == PolicyEntity::Account && join(edit.names) == "a,b,c"; }},
+      {"sacctmgr add user name=u account=a,b partition=p cluster=c",
+       [](Edit edit) {
+         return join(edit.names) + join(edit.accounts) + join(edit.partitions) + join(edit.clusters) == "ua,bpc";
+       }},
+      {"sacctmgr modify qos where name=q account=a set MaxJobsPA=1",
+       [](Edit edit) {
+         return edit.verb == PolicyVerb::Modify && edit.names == Names{"q"} && edit.accounts == Names{"a"};
+       }},
+      {"sacctmgr modify user set MaxJobs=1 where user=u", [](Edit edit) { return edit.names == Names{"u"}; }},
+      {"sacctmgr remove user=u", [](Edit edit) { return edit.verb == PolicyVerb::Delete && edit.names == Names{"u"}; }},
+  });
+}
+
+TEST(Sacctmgr, ReadsSettings) {
+  using Edit = const EditPolicy&;
+  expect_meanings<EditPolicy>({
+      {"sacctmgr add account a Parent=p Fairshare=5",
+       [](Edit edit) { return edit.parent == "p" && edit.shares == 5U; }},
+      {"sacctmgr add account a Description='\"a b\"'", [](Edit edit) { return edit.description == "a b"; }},
+      {"sacctmgr add account a QOS=x,y", [](Edit edit) { return edit.qos.assign == Names{"x", "y"}; }},
+      {"sacctmgr add account a QOS=+x,-y",
+       [](Edit edit) { return !edit.qos.assign && edit.qos.add == Names{"x"} && edit.qos.remove == Names{"y"}; }},
+      {"sacctmgr modify user u set QOS= DefaultQOS=-1",
+       [](Edit edit) { return edit.qos.assign == Names{} && edit.default_qos == ""; }},
+      {"sacctmgr modify user u set DefaultAccount=a Admin=op",
+       [](Edit edit) { return edit.default_account == "a" && edit.admin_level == AdminLevel::Operator; }},
+      {"sacctmgr modify qos q set Priority=10 Flags-=denyonlimit",
+       [](Edit edit) { return edit.priority == 10U && edit.flags.remove == std::vector{QosFlag::DenyOnLimit}; }},
+  });
+}
+
+TEST(Sacctmgr, ReadsLimitsInEverySpelling) {
+  const std::pair<std::string, Limits> rules[] = {
+      {"GrpTRES=cpu=4,mem=2G", {{Limit::GrpTres, "cpu", 4}, {Limit::GrpTres, "mem", 2048}}},
+      {"maxtrespu=gres/gpu=-1", {{Limit::MaxTresPerUser, "gres/gpu", no_limit}}},
+      {"MaxWall=1-0", {{Limit::MaxWall, "", 1440}}},
+      {"MaxJ=0", {{Limit::MaxJobsPerUser, "", 0}}},
+      {"GrpCPUs=8", {{Limit::GrpTres, "cpu", 8}}},
+      {"MaxNodesPerUser=2", {{Limit::MaxTresPerUser, "node", 2}}},
+      {"MaxCPUMins=60", {{Limit::MaxTresMinsPerJob, "cpu", 60}}},
+  };
+  for (const auto& [setting, limits] : rules) {
+    EXPECT_TRUE(parsed<EditPolicy>("sacctmgr add qos q " + setting).limits == limits) << setting;
+  }
+}
+
+TEST(Sacctmgr, TakesEachLimitByTheHeaderThatItPrints) {
+  for (const LimitRule& rule : limit_rules()) {
+    const std::string header = limit_header({&rule}, Owner::Qos);
+    EXPECT_EQ(find_limit_name(header, Spelling::Whole).value().rule, &rule) << header;
+  }
+}
+
+TEST(Sacctmgr, RefusesBadLines) {
+  expect_refusals({
+      {"sacctmgr frob", "invalid keyword: frob\n"},
+      {"sacctmgr show unicorns", "No valid entity in list command\n"},
+      {"sacctmgr -i add qos", " Need name of qos to add.\n"},
+      {"sacctmgr -i modify qos q", " You didn't give me anything to set\n"},
+      {"sacctmgr -i modify qos q set MaxFun=3", " Unknown option: MaxFun=3\n"},
+      {"sacctmgr -i modify qos q MaxJobs=3", " Unknown condition: MaxJobs=3"},
+      {"sacctmgr -i delete user u account=", "sacctmgr: error: account= needs at least one name\n"},
+      {"sacctmgr -i add qos q MaxJobs=x", "sacctmgr: error: bad value for MaxJobsPerUser: 'x' is not a count\n"},
+      {"sacctmgr -i add qos q Priority=-2", "sacctmgr: error: Invalid Priority value"},
+      {"sacctmgr -i add qos q MaxJobs+=1", "sacctmgr: error: Only QOS and Flags take += and -="},
+      {"sacctmgr -i add qos q Flags=Fast", "sacctmgr: error: Unknown QOS flag: Fast\n"},
+      {"sacctmgr -i add qos q Flags=NoDecay", "sacctmgr: error: The flag NoDecay is not supported yet\n"},
+      {"sacctmgr -i add qos q GrpTRESMins=cpu=1", "sacctmgr: error: GrpTRESMins is not supported yet\n"},
+      {"sacctmgr -i add qos q MaxJobsAccrue=1", "sacctmgr: error: MaxJobsAccrue is not supported yet\n"},
+      {"sacctmgr -i add coordinator", "sacctmgr: error: sacctmgr add coordinator is not supported yet\n"},
+  });
+}
+
+TEST(Sacctmgr, SaysWhatItChanged) {
+  expect_printouts(PolicyEdited{{"a", "b"}},
+                   {
+                       {"sacctmgr -i add account a,b", " Adding Account(s)\n  a\n  b\n"},
+                       {"sacctmgr -i modify qos a,b set Priority=1", " Modified qos...\n  a\n  b\n"},
+                       {"sacctmgr -i delete user a,b", " Deleting users...\n  a\n  b\n"},
+                       {"sacctmgr -iQ delete user a,b", ""},
+                   });
+  const Printout idle[] = {{"sacctmgr -iQ add qos q", " Nothing new added.\n"},
+                           {"sacctmgr -iQ modify qos q set Priority=1", " Nothing modified\n"},
+                           {"sacctmgr -iQ delete qos q", " Nothing deleted\n"}};
+  for (const auto& [line, output] : idle) {
+    const Transcript transcript = play(line, PolicyEdited{});
+    EXPECT_EQ(transcript.output, output);
+    EXPECT_EQ(transcript.status, 1);
+  }
+}
+
+/// The account `science` holds `physics`, which holds alice, who runs one job in the QOS `interactive_gpu`.
+PolicyInfo policy() {
+  const Limits caps{{Limit::GrpTres, "cpu", 100}, {Limit::MaxJobsPerUser, "", 10}};
+  const Limits per_user{{Limit::MaxTresPerUser, "gres/gpu", 4}};
+  const Usage usage{.running_jobs = 1, .submitted_jobs = 3, .tres = {2, 200, 1, 2, 4}};
+  PolicyInfo info{
+      .cluster = "lab", .tres = {"cpu", "mem", "node", "billing", "gres/gpu"}, .users = {{"alice", "physics"}}};
+  const Qos gpu{.name = "interactive_gpu",
+                .flags = {QosFlag::DenyOnLimit},
+                .limits = {{Limit::GrpTres, "gres/gpu", 8}, {Limit::MaxWall, "", 240}, per_user[0]},
+                .user_limits = {{"bob", {{Limit::MaxTresPerUser, "gres/gpu", 6}}}}};
+  info.qos = {{1, {.name = "normal"}}, {2, gpu, usage, {}, {{"alice", 1, 3, usage.tres, per_user}}}};
+  const auto add = [&](const Association& own, const Limits& inherited) {
+    const auto depth = static_cast<std::uint32_t>(info.associations.size());
+    AssociationInfo& added = info.associations.emplace_back(AssociationInfo{depth + 1, depth, own, own, usage});
+    added.effective.qos = Names{"normal"};
+    added.effective.limits = inherited;
+  };
+  add({.account = "root"}, {});
+  add({.account = "science", .parent = "root", .description = "all science", .organization = "uni", .limits = caps},
+      caps);
+  add({.account = "physics", .parent = "science"}, caps);
+  add({.account = "physics", .user = "alice", .shares = 5}, caps);
+  return info;
+}
+
+TEST(SacctmgrShow, PadsCutsAndSeparatesColumns) {
+  expect_printouts(
+      policy(), {
+                    {"sacctmgr show qos interactive_gpu format=name,maxtrespu,maxwall",
+                     "      Name     MaxTRESPU     MaxWall \n"
+                     "---------- ------------- ----------- \n"
+                     "interacti+    gres/gpu=4    04:00:00 \n"},
+                    {"sacctmgr show assoc tree format=account%-10,user,share,maxjobs,grptres",
+                     "Account          User     Share MaxJobs       GrpTRES \n"
+                     "---------- ---------- --------- ------- ------------- \n"
+                     "root                          1                       \n"
+                     " science                      1      10       cpu=100 \n"
+                     "  physics                     1      10               \n"
+                     "   physics      alice         5      10               \n"},
+                    {"sacctmgr -p show qos format=Name%3,Flags,GrpTRES",
+                     "Name|Flags|GrpTRES|\nnormal|||\ninteractive_gpu|DenyOnLimit|gres/gpu=8|\n"},
+                    {"sacctmgr LIST Associations Users=alice Format=Acc,Us,MaxJ,MaxW -P",
+                     "Account|User|MaxJobs|MaxWall\nphysics|alice|10|\n"},
+                    {"sacctmgr -P show account SCIENCE", "Account|Descr|Org\nscience|all science|uni\n"},
+                    {"sacctmgr -P show user", "User|Def Acct|Admin\nalice|physics|None\n"},
+                    {"sacctmgr -nP show user alice withassoc", "alice|physics|None|lab|physics||5||10||||||normal|\n"},
+                });
+}
+
+TEST(SacctmgrShow, PicksRows) {
+  expect_printouts(policy(), {
+                                 {"sacctmgr -nP show assoc account=science format=account,grpcpus", "science|100\n"},
+                                 {"sacctmgr -nP show assoc account=science withsubaccounts format=account,user",
+                                  "science|\nphysics|\nphysics|alice\n"},
+                                 {"sacctmgr -nP show assoc user=alice woplimits format=user,maxjobs", "alice|\n"},
+                                 {"sacctmgr -nP show assoc cluster=other", ""},
+                                 {"sacctmgr -nP show qos interactive_gpu user=alice,bob format=user,maxtrespu",
+                                  "alice|gres/gpu=4\nbob|gres/gpu=6\n"},
+                                 {"sacctmgr -nP show cluster format=cluster", "lab\n"},
+                                 {"sacctmgr -nP show tres gres/gpu", "gres|gpu|1001\n"},
+                             });
+  EXPECT_EQ(play("sacctmgr show qos format=name,colour", policy()).errors, "Unknown field 'colour'\n");
+}
+
+TEST(ShowAssocMgr, PrintsEachLimitBesideItsUsage) {
+  expect_printouts(policy(), {{"scontrol show assoc flags=qos qos=interactive_gpu", R"(
+Current Association Manager state
+
+QOS Records
+
+QOS=interactive_gpu(2)
+    GrpJobs=N(1) GrpJobsAccrue=N(0) GrpSubmitJobs=N(3) GrpWall=N(0.00)
+    GrpTRES=cpu=N(2),mem=N(200),energy=N(0),node=N(1),billing=N(2),fs/disk=N(0),vmem=N(0),pages=N(0),gres/gpu=8(4)
+    MaxWallPJ=240
+    MaxTRESMinsPJ=
+    MaxTRESPJ=
+    MaxTRESPN=
+    MinTRESPJ=
+    Priority=0
+    Account Limits
+        No Accounts
+    User Limits
+      alice
+        MaxJobsPU=N(1) MaxSubmitJobsPU=N(3)
+        MaxTRESPU=cpu=N(2),mem=N(200),energy=N(0),node=N(1),billing=N(2),fs/disk=N(0),vmem=N(0),pages=N(0),gres/gpu=4(4)
+)"}});
+  const std::string alice = play("scontrol show assoc_mgr flags=assoc users=alice", policy()).output;
+  EXPECT_NE(alice.find("    MaxJobs=10(1) MaxSubmitJobs=N(3)\n", alice.find("UserName=alice")), std::string::npos)
+      << alice;
+}
+
+}  // namespace
+}  // namespace trestle::commands
