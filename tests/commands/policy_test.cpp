@@ -51,6 +51,8 @@ TEST(Sacctmgr, ReadsLimitsInEverySpelling) {
       {"MaxJ=0", {{Limit::MaxJobsPerUser, "", 0}}},
       {"GrpCPUs=8", {{Limit::GrpTres, "cpu", 8}}},
       {"MaxNodesPerUser=2", {{Limit::MaxTresPerUser, "node", 2}}},
+      {"GrpWall=1:30:00", {{Limit::GrpWall, "", 90}}},
+      {"GrpCPURunMins=5", {{Limit::GrpTresRunMins, "cpu", 5}}},
       {"MaxCPUMins=60", {{Limit::MaxTresMinsPerJob, "cpu", 60}}},
   };
   for (const auto& [setting, limits] : rules) {
@@ -78,8 +80,8 @@ TEST(Sacctmgr, RefusesBadLines) {
       {"sacctmgr -i add qos q Priority=-2", "sacctmgr: error: Invalid Priority value"},
       {"sacctmgr -i add qos q MaxJobs+=1", "sacctmgr: error: Only QOS and Flags take += and -="},
       {"sacctmgr -i add qos q Flags=Fast", "sacctmgr: error: Unknown QOS flag: Fast\n"},
-      {"sacctmgr -i add qos q Flags=NoDecay", "sacctmgr: error: The flag NoDecay is not supported yet\n"},
-      {"sacctmgr -i add qos q GrpTRESMins=cpu=1", "sacctmgr: error: GrpTRESMins is not supported yet\n"},
+      {"sacctmgr -i add qos q Flags=NoReserve", "sacctmgr: error: The flag NoReserve is not supported yet\n"},
+      {"sacctmgr -i add qos q GraceTime=1", "sacctmgr: error: GraceTime is not supported yet\n"},
       {"sacctmgr -i add qos q MaxJobsAccrue=1", "sacctmgr: error: MaxJobsAccrue is not supported yet\n"},
       {"sacctmgr -i add coordinator", "sacctmgr: error: sacctmgr add coordinator is not supported yet\n"},
   });
@@ -153,6 +155,15 @@ TEST(SacctmgrShow, PadsCutsAndSeparatesColumns) {
                 });
 }
 
+TEST(SacctmgrShow, HeadersFollowTheSpellingAskedFor) {
+  expect_printouts(policy(),
+                   {
+                       {"sacctmgr -P show qos normal "
+                        "format=MaxJobs,MaxJobsPerUser,MaxCPU,MaxCPUsPU,GrpCPURunMins,UsageFactor,LimitFactor",
+                        "MaxJobs|MaxJobsPU|MaxCPUs|MaxCPUsPU|GrpCPURunMins|UsageFactor|LimitFactor\n|||||1.000000|\n"},
+                   });
+}
+
 TEST(SacctmgrShow, PicksRows) {
   expect_printouts(policy(), {
                                  {"sacctmgr -nP show assoc account=science format=account,grpcpus", "science|100\n"},
@@ -175,8 +186,10 @@ Current Association Manager state
 QOS Records
 
 QOS=interactive_gpu(2)
-    GrpJobs=N(1) GrpJobsAccrue=N(0) GrpSubmitJobs=N(3) GrpWall=N(0.00)
+    GrpJobs=N(1) GrpJobsAccrue=N(0) GrpSubmitJobs=N(3) GrpWall=N(?)
+    GrpTRESMins=cpu=N(?),mem=N(?),energy=N(?),node=N(?),billing=N(?),fs/disk=N(?),vmem=N(?),pages=N(?),gres/gpu=N(?)
     GrpTRES=cpu=N(2),mem=N(200),energy=N(0),node=N(1),billing=N(2),fs/disk=N(0),vmem=N(0),pages=N(0),gres/gpu=8(4)
+    GrpTRESRunMins=cpu=N(?),mem=N(?),energy=N(?),node=N(?),billing=N(?),fs/disk=N(?),vmem=N(?),pages=N(?),gres/gpu=N(?)
     MaxWallPJ=240
     MaxTRESMinsPJ=
     MaxTRESPJ=
@@ -188,6 +201,7 @@ QOS=interactive_gpu(2)
     User Limits
       alice
         MaxJobsPU=N(1) MaxSubmitJobsPU=N(3)
+        MaxTRESRunMinsPU=cpu=N(?),mem=N(?),energy=N(?),node=N(?),billing=N(?),fs/disk=N(?),vmem=N(?),pages=N(?),gres/gpu=N(?)
         MaxTRESPU=cpu=N(2),mem=N(200),energy=N(0),node=N(1),billing=N(2),fs/disk=N(0),vmem=N(0),pages=N(0),gres/gpu=4(4)
 )"}});
   const std::string alice = play("scontrol show assoc_mgr flags=assoc users=alice", policy()).output;

@@ -193,9 +193,9 @@ TEST(Sbatch, PrintsTheId) {
                                         });
 }
 
-TEST(Sbatch, SaysThatAHintIsNotUsed) {
-  const Transcript transcript = play("sbatch --mail-type=END --wrap=true", Submitted{JobId{7}});
-  EXPECT_EQ(transcript.errors, "sbatch: warning: --mail-type is not used\n");
+TEST(Sbatch, KeepsWarningsOffStandardOutput) {
+  const Transcript transcript = play("sbatch --mail-type=END --wrap=true", Submitted{JobId{7}, {"MaxWall is lower"}});
+  EXPECT_EQ(transcript.errors, "sbatch: warning: --mail-type is not used\nsbatch: warning: MaxWall is lower\n");
   EXPECT_EQ(transcript.output, "Submitted batch job 7\n");
 }
 

@@ -42,8 +42,10 @@ void Call::say(std::string_view text) const {
 
 void Call::complain(std::string_view text) const { say(compose("{}: error: {}", name, text)); }
 
+void Call::warn(std::string_view text) const { say(compose("{}: warning: {}", name, text)); }
+
 Result<std::optional<std::string>> Call::accept(const CommonOptions& options) const {
-  for (const std::string& warning : options.warnings) say(compose("{}: warning: {}", name, warning));
+  for (const std::string& warning : options.warnings) warn(warning);
   if (options.clusters.empty()) return std::nullopt;
   const auto cluster = ask_for<ClusterInfo>(ClusterQuery{});
   TRESTLE_TRY(cluster);
@@ -58,8 +60,7 @@ Result<std::optional<std::string>> Call::accept(const CommonOptions& options) co
 std::string Call::time_pattern() const {
   const std::string_view format = find_variable(environment, "SLURM_TIME_FORMAT").value_or("");
   if (format.find('%') != std::string_view::npos) return std::string(format);
-  if (!format.empty() && format != "standard")
-    say(compose("{}: warning: SLURM_TIME_FORMAT={} is not used", name, format));
+  if (!format.empty() && format != "standard") warn(compose("SLURM_TIME_FORMAT={} is not used", format));
   return standard_time_pattern;
 }
 

@@ -36,6 +36,7 @@ struct Call : Surroundings {
   /// Writes a line to standard error, after any output so far.
   void say(std::string_view text) const;
   void complain(std::string_view text) const;
+  void warn(std::string_view text) const;
 
   /// Prints the options' warnings, and checks `--clusters`. Gives the cluster's name if that option was used.
   Result<std::optional<std::string>> accept(const CommonOptions& options) const;

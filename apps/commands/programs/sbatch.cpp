@@ -78,6 +78,7 @@ Result<Exit> submit(const Call& call) {
 
   const auto submitted = call.ask_for<Submitted>(std::move(submission->job));
   if (!submitted) return report_refusal(call, submitted.error());
+  for (const std::string& warning : submitted->warnings) call.warn(warning);
   if (submission->parsable) {
     call.output.line(compose("{}{}", raw(submitted->id), *cluster ? ";" + **cluster : ""));
   } else if (!submission->quiet) {

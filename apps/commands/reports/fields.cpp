@@ -20,11 +20,11 @@ std::vector<std::int64_t> rank_texts(std::size_t count, const std::function<std:
 std::vector<std::uint32_t> order_by(std::size_t count, std::span<const std::vector<std::int64_t>> keys) {
   std::vector<std::uint32_t> order(count);
   std::iota(order.begin(), order.end(), 0U);
-  std::ranges::stable_sort(order, [&](std::uint32_t left, std::uint32_t right) {
+  std::ranges::sort(order, [&](std::uint32_t left, std::uint32_t right) {
     for (const std::vector<std::int64_t>& key : keys) {
       if (key[left] != key[right]) return key[left] < key[right];
     }
-    return false;
+    return left < right;
   });
   return order;
 }

@@ -51,7 +51,7 @@ struct NodeSelection {
 void print_node_table(Output& output, const ClusterInfo& cluster, const Listing<NodeGroup>& listing,
                       const NodeSelection& selection);
 
-void print_node_record(Output& output, const ClusterInfo& cluster, NodeId node, RecordStyle style);
+void print_node_record(Output& output, const ClusterInfo& cluster, NodeId id, RecordStyle style);
 void print_partition_record(Output& output, const ClusterInfo& cluster, const PartitionInfo& partition,
                             RecordStyle style);
 

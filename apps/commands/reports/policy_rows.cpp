@@ -117,10 +117,11 @@ std::vector<PolicyRow> association_rows(const PolicyInfo& policy, const PolicySe
   return rows;
 }
 
-/// Sorts by `name`. Without associations, leaves one row for each name, with nothing of an association in it.
+/// Sorts by `name`, and then in the tree's order.
+/// Without associations, leaves one row for each name, with nothing of an association in it.
 void list_by(std::vector<PolicyRow>& rows, std::string_view PolicyRow::* name, bool with_associations) {
   std::erase_if(rows, [&](const PolicyRow& row) { return (row.*name).empty(); });
-  std::ranges::stable_sort(rows, {}, name);
+  std::ranges::sort(rows, {}, [&](const PolicyRow& row) { return std::pair(row.*name, row.association); });
   if (with_associations) return;
   rows.erase(std::ranges::unique(rows, {}, name).begin(), rows.end());
   for (PolicyRow& row : rows) {

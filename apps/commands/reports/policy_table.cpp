@@ -24,7 +24,6 @@ std::string for_every_qos(Row row) {
 
 constexpr std::string_view no_time = "00:00:00";
 constexpr std::string_view cluster_mode = "cluster";
-constexpr std::string_view unit_factor = "1.000000";
 
 std::string name(Row row) {
   if (row.qos != nullptr) return row.qos->qos.name;
@@ -52,6 +51,13 @@ std::string flags(Row row) {
   return join(names);
 }
 
+template <auto Member>
+std::string factor(Row row) {
+  if (row.qos == nullptr) return {};
+  const std::optional<double> value = row.qos->qos.*Member;
+  return value ? compose("{:f}", *value) : "";
+}
+
 std::string allowed_qos(Row row) {
   if (row.qos != nullptr) return row.qos->qos.name;
   return row.association != nullptr && row.association->effective.qos ? join(*row.association->effective.qos) : "";
@@ -75,6 +81,7 @@ constexpr Field<PolicyRow> fields[] = {
      [](Row row) { return row.association != nullptr ? std::to_string(row.association->own.shares) : ""; }, {}, 9},
     {"Flags", 0, "Flags", flags, {}, 20},
     {"ID", 0, "ID", id, {}, 6},
+    {"LimitFactor", 0, "LimitFactor", factor<&Qos::limit_factor>, {}, 11},
     {"Name", 0, "Name", name, {}, 10},
     {"Organization", 0, "Org", text<&PolicyRow::account_record, &Association::organization>, {}, 20},
     {"Partition", 0, "Partition", text<&PolicyRow::association, &AssociationInfo::own, &Association::partition>, {}, 10},
@@ -84,17 +91,13 @@ constexpr Field<PolicyRow> fields[] = {
     {"QOSLevel", 0, "QOS", allowed_qos, {}, 20},
     {"Type", 0, "Type", [](Row row) { return std::string(row.tres.substr(0, row.tres.find('/'))); }, {}, 8},
     {"Users", 0, "User", [](Row row) { return std::string(row.user); }, {}, 10},
+    {"UsageFactor", 0, "UsageFactor", factor<&Qos::usage_factor>, {}, 11},
 
     // These cannot be set, so each shows what Slurm shows when it is not.
     {"GraceTime", 0, "GraceTime", for_every_qos<no_time>, {}, 10},
-    {"GrpCPUMins", 0, "GrpCPUMins", always<blank>, {}, 11},
-    {"GrpTRESMins", 0, "GrpTRESMins", always<blank>, {}, 13},
-    {"GrpTRESRunMins", 0, "GrpTRESRunMins", always<blank>, {}, 13},
-    {"GrpWall", 0, "GrpWall", always<blank>, {}, 11},
     {"Preempt", 0, "Preempt", always<blank>, {}, 10},
     {"PreemptExemptTime", 0, "PreemptExemptTime", always<blank>, {}, 19},
     {"PreemptMode", 0, "PreemptMode", for_every_qos<cluster_mode>, {}, 11},
-    {"UsageFactor", 0, "UsageFactor", for_every_qos<unit_factor>, {}, 11},
     {"UsageThreshold", 0, "UsageThres", always<blank>, {}, 10},
 };
 // clang-format on
@@ -104,8 +107,9 @@ std::string_view default_format(const PolicySelection& selection) {
   switch (selection.entity) {
     case Entity::Qos:
       return "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags%40,UsageThres,UsageFactor,GrpTRES,"
-             "GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpSubmit,GrpWall,MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall,"
-             "MaxTRESPU,MaxJobsPU,MaxSubmitPU,MaxTRESPA,MaxJobsPA,MaxSubmitPA,MinTRES";
+             "GrpTRESMins,GrpTRESRunMins%13,GrpJobs,GrpSubmit,GrpWall,MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall,"
+             "MaxTRESPU,MaxJobsPU,MaxSubmitPU,MaxTRESPA,MaxTRESRunMinsPA,MaxTRESRunMinsPU,MaxJobsPA,MaxSubmitPA,"
+             "MinTRES";
     case Entity::Account:
       return !selection.with_associations
                  ? "Account,Descr,Org"
@@ -117,7 +121,7 @@ std::string_view default_format(const PolicySelection& selection) {
                                             "MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS";
     case Entity::Association:
       return "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,GrpTRESMins,MaxJobs,"
-             "MaxTRES,MaxTRESPerNode,MaxSubmit,MaxWall,MaxTRESMins,QOS,DefaultQOS,GrpTRESRunMins";
+             "MaxTRES,MaxTRESPerNode,MaxSubmit,MaxWall,MaxTRESMins,QOS,DefaultQOS,GrpTRESRunMins%13";
     case Entity::Cluster:
       return "Cluster,Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,MaxWall,QOS,DefaultQOS";
     case Entity::Tres: break;
@@ -152,14 +156,24 @@ Result<Content> find_content(std::string_view word) {
 
 /// Room for a typical value.
 std::size_t value_width(const LimitName& limit) {
-  if (!limit.tres.empty()) return 8;
-  if (limit.rule->per_tres()) return 13;
-  return limit.rule->measure == Measure::WallMinutes ? 11 : 7;
+  if (limit.tres.empty() && limit.rule->per_tres()) return 13;
+  if (limit.tres.empty()) return limit.rule->is_duration() ? 11 : 7;
+  if (limit.rule->measure != Measure::Tres) return 11;
+  return limit.tres == "mem" ? 7 : 8;
+}
+
+/// `MaxJobs` and `MaxJobsPU` are one limit, whose header follows the spelling that was asked for.
+Owner owner_meant(std::string_view word, const LimitRule& rule) {
+  const std::string lower = lower_case(word);
+  const bool says_per_user = lower.ends_with("pu") && !lower.ends_with("cpu");
+  return says_per_user || lower.find("peru") != std::string::npos || !rule.for_associations() ? Owner::Qos
+                                                                                              : Owner::Association;
 }
 
 void lay_out(Column& column, const Content& content, const PolicySelection& selection) {
-  const Owner owner = selection.entity == Entity::Qos ? Owner::Qos : Owner::Association;
-  column.header = content.field != nullptr ? content.field->header : limit_header(content.limit, owner);
+  column.header = content.field != nullptr
+                      ? content.field->header
+                      : limit_header(content.limit, owner_meant(column.field, *content.limit.rule));
   if (column.width != 0) return;
   column.width =
       content.field != nullptr ? content.field->trait : std::max(column.header.size(), value_width(content.limit));

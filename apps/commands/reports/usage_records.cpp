@@ -43,8 +43,9 @@ Result<UsageSelection> parse_selection(std::span<const std::string_view> argumen
   return selection;
 }
 
-std::string against(std::optional<std::int64_t> limit, std::int64_t used) {
-  return compose("{}({})", limit ? std::to_string(*limit) : "N", used);
+/// `Usage` does not say how many minutes are spent or booked, so those show as `?`.
+std::string against(std::optional<std::int64_t> limit, std::optional<std::int64_t> used) {
+  return compose("{}({})", limit ? std::to_string(*limit) : "N", used ? std::to_string(*used) : "?");
 }
 
 /// Gathers one owner's lines.
@@ -59,13 +60,16 @@ class UsageRecord {
   void add_counters(Scope scope, const Limits& limits, const Usage& usage, std::size_t indent = 4) {
     std::vector<std::string> counts;
     for (const LimitRule* rule : rules(scope, false)) {
+      if (rule->is_duration()) {
+        counts.push_back(compose("{}={}", limit_key(*rule, owner_), against(find_value(limits, rule->limit), {})));
+        continue;
+      }
       const bool counts_running = rule->measure == Measure::RunningJobs;
       const std::int64_t used = counts_running ? usage.running_jobs : usage.submitted_jobs;
       counts.push_back(compose("{}={}", limit_key(*rule, owner_), against(find_value(limits, rule->limit), used)));
-      // Trestle does not track accrual or wall time, but those who read this line by position expect them.
+      // Trestle does not track accrual, but those who read this line by position expect it.
       if (counts_running && scope == Scope::Group) counts.emplace_back("GrpJobsAccrue=N(0)");
     }
-    if (scope == Scope::Group) counts.emplace_back("GrpWall=N(0.00)");
     add(join(counts, " "), indent);
     for (const LimitRule* rule : rules(scope, true)) {
       add(compose("{}={}", limit_key(*rule, owner_), tres_usage(*rule, limits, usage)), indent);
@@ -118,7 +122,8 @@ class UsageRecord {
     std::vector<std::string> items;
     for (const std::string_view name : listed_tres(policy_)) {
       const auto index = static_cast<std::size_t>(std::ranges::find(policy_.tres, name) - policy_.tres.begin());
-      const std::int64_t used = index < usage.tres.size() ? usage.tres[index] : 0;
+      std::optional<std::int64_t> used;
+      if (rule.measure == Measure::Tres) used = index < usage.tres.size() ? usage.tres[index] : 0;
       items.push_back(compose("{}={}", name, against(find_value(limits, rule.limit, name), used)));
     }
     return join(items);

@@ -230,8 +230,8 @@ Result<> gather_devices(JobDraft& draft) {
   return {};
 }
 
-template <class Value, class Destination>
-void move_if_set(std::optional<Value>& value, Destination& destination) {
+template <class Value>
+void move_if_set(std::optional<Value>& value, Value& destination) {
   if (value) destination = std::move(*value);
 }
 
@@ -249,7 +249,7 @@ Result<SubmitJob> to_submission(JobDraft&& draft) {
   move_if_set(changes.account, settings.account);
   move_if_set(changes.qos, settings.qos);
   move_if_set(changes.partitions, settings.partitions);
-  move_if_set(changes.time_limit, settings.time_limit);
+  settings.time_limit = changes.time_limit;
   move_if_set(changes.nice, settings.nice);
   move_if_set(changes.min_nodes, resources.min_nodes);
   move_if_set(changes.max_nodes, resources.max_nodes);
@@ -257,8 +257,8 @@ Result<SubmitJob> to_submission(JobDraft&& draft) {
   move_if_set(changes.tasks_per_node, resources.tasks_per_node);
   move_if_set(changes.cpus_per_task, resources.cpus_per_task);
   move_if_set(changes.min_cpus_per_node, resources.min_cpus_per_node);
-  move_if_set(changes.memory_per_node, resources.memory_per_node);
-  move_if_set(changes.memory_per_cpu, resources.memory_per_cpu);
+  resources.memory_per_node = changes.memory_per_node;
+  resources.memory_per_cpu = changes.memory_per_cpu;
   move_if_set(changes.gres, resources.gres);
   move_if_set(changes.required_nodes, resources.required_nodes);
   move_if_set(changes.excluded_nodes, resources.excluded_nodes);

@@ -20,9 +20,12 @@ std::string_view measure_word(Measure measure) {
   switch (measure) {
     case Measure::RunningJobs: return "Jobs";
     case Measure::SubmittedJobs: return "Submit";
-    case Measure::WallMinutes: return "Wall";
+    case Measure::WallMinutes:
+    case Measure::SpentWall: return "Wall";
     case Measure::Tres: return "TRES";
-    case Measure::TresMinutes: return "TRESMins";
+    case Measure::TresMinutes:
+    case Measure::SpentMinutes: return "TRESMins";
+    case Measure::BookedMinutes: return "TRESRunMins";
   }
   return {};
 }
@@ -63,11 +66,10 @@ std::string limit_header(const LimitName& name, Owner owner) {
   const LimitRule& rule = *name.rule;
   std::string measure(measure_word(rule.measure));
   if (!name.tres.empty()) {
-    measure = name.tres_word;
-    if (rule.measure == Measure::TresMinutes) {
-      if (measure.ends_with('s')) measure.pop_back();
-      measure += "Mins";
-    }
+    // `MaxCPUs`, but `MaxCPUMins`.
+    const bool is_singular = rule.measure != Measure::Tres && name.tres_word.ends_with('s');
+    measure.replace(0, std::string_view("TRES").size(), name.tres_word, 0,
+                    name.tres_word.size() - (is_singular ? 1 : 0));
   }
   return compose("{}{}{}", bound_word(rule), measure,
                  rule.scope == Scope::Node ? "PerNode" : holder_suffix(rule.scope, owner));

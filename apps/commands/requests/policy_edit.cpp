@@ -17,13 +17,12 @@ constexpr std::string_view clear_value = "-1";
 constexpr std::array<std::string_view, 3> entity_words = {"qos", "account", "user"};
 
 constexpr std::string_view refused_settings =
-    "Comment Coordinators DefaultWCKey GraceTime GrpCPUMins GrpCPURunMins GrpJobsAccrue GrpTRESMins GrpTRESRunMins "
-    "GrpWall LimitFactor MaxJobsAccrue MaxJobsAccruePA MaxJobsAccruePerAccount MaxJobsAccruePU MaxJobsAccruePerUser "
-    "MaxTRESRunMinsPA MaxTRESRunMinsPerAccount MaxTRESRunMinsPU MaxTRESRunMinsPerUser MinPrioThreshold NewName "
-    "Preempt PreemptExemptTime PreemptMode RawUsage UsageFactor UsageThreshold WCKeys";
+    "Comment Coordinators DefaultWCKey GraceTime GrpJobsAccrue LimitFactor MaxJobsAccrue MaxJobsAccruePA "
+    "MaxJobsAccruePerAccount MaxJobsAccruePU MaxJobsAccruePerUser MinPrioThreshold NewName Preempt PreemptExemptTime "
+    "PreemptMode RawUsage UsageFactor UsageThreshold WCKeys";
 
 constexpr std::string_view refused_flags =
-    "EnforceUsageThreshold NoDecay NoReserve Relative RequiresReservation UsageFactorSafe";
+    "EnforceUsageThreshold NoReserve Relative RequiresReservation UsageFactorSafe";
 
 /// `-1` gives `Default` again.
 template <std::uint32_t Default>
