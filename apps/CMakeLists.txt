@@ -1,3 +1,7 @@
+find_package(mimalloc REQUIRED)
+find_package(Threads REQUIRED)
+
 add_subdirectory(wire)
 add_subdirectory(commands)
 add_subdirectory(daemons)
+add_subdirectory(tools)

@@ -59,4 +59,6 @@ std::string socket_path(const DaemonSettings& settings) {
   return concat(stem, ".socket");
 }
 
+std::string journal_path(const std::string& state_dir) { return state_dir + "/journal"; }
+
 }  // namespace trestle::wire

@@ -30,4 +30,7 @@ std::string short_host_name();
 /// The controller's socket: its pid file's path, with `.socket` in place of `.pid`.
 std::string socket_path(const DaemonSettings& settings);
 
+/// Where the store lies in a StateSaveLocation, or in the state folder of a simulation.
+std::string journal_path(const std::string& state_dir);
+
 }  // namespace trestle::wire

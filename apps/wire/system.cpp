@@ -1,10 +1,12 @@
-// Reads and writes whole files.
+// Reads and writes whole files, and messages for the user.
 #include "apps/wire/system.h"
 
 #include <fcntl.h>
 
 #include <algorithm>
 #include <array>
+
+#include "trestle/text.h"
 
 namespace trestle::wire {
 
@@ -34,6 +36,18 @@ bool write_all(int descriptor, std::string_view bytes) {
 std::string folder_of(const std::string& path) {
   const std::size_t slash = path.rfind('/');
   return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+void tell_user(std::string_view text, std::string_view prefix) {
+  for (const std::string_view line : split(text, '\n')) {
+    write_all(STDERR_FILENO, concat("trestle: ", prefix, line, "\n"));
+  }
+}
+
+int exit_status_of(const Result<>& result) {
+  if (result) return 0;
+  tell_user(result.error().detail.empty() ? describe(result.error()) : result.error().detail, "error: ");
+  return 1;
 }
 
 }  // namespace trestle::wire

@@ -1,4 +1,4 @@
-// File descriptors, whole files and errno, for programs that keep to plain POSIX calls.
+// File descriptors, whole files and errors, for programs that keep to plain POSIX calls.
 #pragma once
 
 #include <unistd.h>
@@ -55,5 +55,11 @@ bool write_all(int descriptor, std::string_view bytes);
 
 /// The part of `path` ahead of its last slash.
 std::string folder_of(const std::string& path);
+
+/// Prints each line of `text` to standard error, after `trestle: ` and `prefix`.
+void tell_user(std::string_view text, std::string_view prefix = {});
+
+/// Prints the error if there is one, and gives the exit status.
+int exit_status_of(const Result<>& result);
 
 }  // namespace trestle::wire

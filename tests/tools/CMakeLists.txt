@@ -1,0 +1,1 @@
+trestle_add_test(tools_test SOURCES tools_test.cpp LIBRARIES trestle_test_cluster)
