@@ -131,10 +131,12 @@ IndexSet IndexSet::intersection(const IndexSet& other) const {
          ++their) {
       const TaskIndex low = std::max(own->first, their->first);
       const TaskIndex high = std::min(own->last, their->last);
-      const TaskIndex first = low + (own->last - low) % step;
       const TaskIndex last = high - (high - own->first) % step;
-      for (TaskIndex index = first; index <= last; index += step) {
-        if ((index - their->first) % other.step == 0) append(common, {index, steps_agree ? last : index});
+      // The coarser set has the fewer members to try.
+      const auto [stride, member] = other.step > step ? std::pair(other.step, their->last) : std::pair(step, own->last);
+      for (TaskIndex index = low + (member - low) % stride; index <= last; index += stride) {
+        const bool is_shared = (index - own->first) % step == 0 && (index - their->first) % other.step == 0;
+        if (is_shared) append(common, {index, steps_agree ? last : index});
         if (steps_agree) break;
       }
     }

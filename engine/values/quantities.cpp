@@ -90,8 +90,9 @@ Result<std::vector<TresAmount>> parse_tres(std::string_view text) {
   std::vector<TresAmount> amounts;
   for (const std::string& item : split_list(text)) {
     const std::size_t equals = item.find('=');
-    if (equals == std::string::npos || equals == 0)
+    if (equals == std::string::npos || equals == 0) {
       return fail("expected NAME=AMOUNT, such as cpu=4, not '" + item + "'");
+    }
     const std::string name = lower_case(trim(std::string_view(item).substr(0, equals)));
     const std::string_view value = trim(std::string_view(item).substr(equals + 1));
     const auto amount = value == "-1" ? -1 : name == "mem" ? parse_memory(value) : parse_scaled(value, 1);

@@ -84,6 +84,8 @@ void write_field(std::string& out, std::uint32_t number, const T& value) {
       if (value) write_field(out, number, *value);
     }
   } else if constexpr (Repeated<T>) {
+    static_assert(!Repeated<typename T::value_type> && !is<typename T::value_type, std::optional>,
+                  "these items would not read back as they were written: put each in a record");
     for (const auto& item : value) write_field(out, number, item);
   } else {
     // The length comes first but is known last. Most records are short, so one byte is kept for it.
