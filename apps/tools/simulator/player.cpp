@@ -131,6 +131,9 @@ void Player::report_refusals(const Round& round, const std::vector<Reply>& repli
     if (const auto* outcomes = std::get_if<JobOutcomes>(&replies[at])) {
       for (const JobFailure& failure : outcomes->failures) add(concat("job ", failure.job, ": "), failure.error);
     }
+    if (const auto* edited = std::get_if<PolicyEdited>(&replies[at]); edited && edited->records.empty()) {
+      wire::tell_user(concat(round.file, ":", round.lines[at], ": this sacctmgr changed nothing"), "warning: ");
+    }
     if (refusal.empty()) continue;
     wire::tell_user(refusal, "refused: ");
     ++refusals_;
