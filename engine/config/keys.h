@@ -76,7 +76,7 @@ bool read_settings(const KeyTable<Target>& table, std::span<const Setting> setti
     const Verdict verdict =
         key ? key->read(target, setting.value) : judge_unread(setting, table.restrictions, table.unused_names);
     report(verdict, setting, place, findings);
-    is_valid = is_valid && !(verdict && verdict->kind == Objection::Kind::Invalid);
+    if (verdict && verdict->kind == Objection::Kind::Invalid) is_valid = false;
   }
   return is_valid;
 }

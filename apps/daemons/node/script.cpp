@@ -96,7 +96,7 @@ void execute(const std::array<int, 3>& streams, Uid user, const char* const* arg
 Result<pid_t> spawn(const std::array<int, 3>& streams, Uid user, const char* const* arguments,
                     const char* const* environment) {
   volatile int failure = 0;
-  const pid_t child = ::vfork();
+  const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions)
   if (child == 0) {
     execute(streams, user, arguments, environment);
     failure = errno;
