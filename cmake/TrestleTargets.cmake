@@ -8,6 +8,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffun
 add_link_options(-Wl,--gc-sections)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # GCC bug 105329: false alarms inside std::string.
+  add_compile_options(-Wno-maybe-uninitialized) # False alarms inside absl::InlinedVector.
 endif()
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${TRESTLE_WARNINGS_AS_ERRORS})
 

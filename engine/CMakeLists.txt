@@ -20,4 +20,56 @@ target_include_directories(trestle_values PUBLIC include)
 target_include_directories(trestle_values SYSTEM PUBLIC ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(trestle_values PUBLIC tl::expected Boost::headers)
 
+# The rules. They have no clock, I/O, actor or database.
+add_library(trestle_engine STATIC
+  accounts/association_edits.cpp
+  accounts/policy.cpp
+  accounts/policy_editor.cpp
+  accounts/qos_edits.cpp
+  accounts/rights.cpp
+  base/parallel.cpp
+  cluster/cluster.cpp
+  cluster/tres.cpp
+  jobs/evaluation.cpp
+  jobs/recount.cpp
+  jobs/selection.cpp
+  limits/judge.cpp
+  limits/precedence.cpp
+  limits/tally.cpp
+  limits/wording.cpp
+  owners/owners.cpp
+  placement/carve.cpp
+  placement/demand.cpp
+  placement/node_index.cpp
+  placement/placer.cpp
+  placement/shape.cpp
+  queries/cluster_info.cpp
+  queries/job_list.cpp
+  queries/policy_info.cpp
+  queries/queries.cpp
+  queries/reasons.cpp
+  queue/lot.cpp
+  queue/partition_queue.cpp
+  round/admission.cpp
+  round/cancel.cpp
+  round/claims.cpp
+  round/edit_policy.cpp
+  round/end.cpp
+  round/job_table.cpp
+  round/merge.cpp
+  round/node_reports.cpp
+  round/queue_post.cpp
+  round/restore.cpp
+  round/sequencer.cpp
+  round/starter.cpp
+  round/submit.cpp
+  round/terms_book.cpp
+  round/time_limits.cpp
+  round/timers.cpp
+  round/update.cpp)
+trestle_expose_folder(trestle_engine PUBLIC engine)
+target_link_libraries(trestle_engine
+  PUBLIC trestle_values absl::inlined_vector absl::function_ref fmt::fmt
+  PRIVATE absl::btree absl::flat_hash_map absl::node_hash_map TBB::tbb)
+
 add_subdirectory(config)

@@ -1,0 +1,12 @@
+find_package(RocksDB REQUIRED)
+
+add_library(trestle_storage STATIC
+  audit.cpp
+  journal.cpp
+  reader.cpp
+  records.cpp
+  recovery.cpp
+  rocks_store.cpp
+  round_record.cpp)
+trestle_expose_folder(trestle_storage PUBLIC storage)
+target_link_libraries(trestle_storage PUBLIC trestle_engine PRIVATE RocksDB::rocksdb-shared)

@@ -9,6 +9,10 @@
 namespace trestle {
 namespace {
 
+constexpr ReasonCodes association_run_minutes = {"AssocGrpCPURunMinutesLimit", "AssocGrpMemRunMinutes",
+                                                 "AssocGrpNodeRunMinutes",     "AssocGrpBillingRunMinutes",
+                                                 "AssocGrpGRESRunMinutes",     "AssocGrpLicenseRunMinutes"};
+
 // clang-format off
 // Reason codes are in the order of TresKind: CPU, memory, node, billing, GRES, licence. The first list is for a QOS's
 // limit and the second for an association's.
@@ -17,6 +21,7 @@ constexpr std::array rules = std::to_array<LimitRule>({
    {"QOSGrpJobsLimit"}, {"AssocGrpJobsLimit"}},
   {Limit::GrpSubmitJobs, "GrpSubmitJobs", "GrpSubmit", Scope::Group, Measure::SubmittedJobs,
    {"QOSGrpSubmitJobsLimit"}, {"AssocGrpSubmitJobsLimit"}},
+  {Limit::GrpWall, "GrpWall", "", Scope::Group, Measure::SpentWall, {"QOSGrpWallLimit"}, {"AssocGrpWallLimit"}},
   {Limit::MaxJobsPerAccount, "MaxJobsPerAccount", "MaxJobsPA", Scope::Account, Measure::RunningJobs,
    {"MaxJobsPerAccount"}},
   {Limit::MaxSubmitJobsPerAccount, "MaxSubmitJobsPerAccount", "MaxSubmitJobsPA MaxSubmitPA", Scope::Account,
@@ -27,14 +32,30 @@ constexpr std::array rules = std::to_array<LimitRule>({
    Scope::User, Measure::SubmittedJobs, {"QOSMaxSubmitJobPerUserLimit"}, {"AssocMaxSubmitJobLimit"}},
   {Limit::MaxWall, "MaxWall", "MaxWallDurationPerJob MaxWallDuration MaxWallPJ", Scope::Job, Measure::WallMinutes,
    {"QOSMaxWallDurationPerJobLimit"}, {"AssocMaxWallDurationPerJobLimit"}},
+  {Limit::GrpTresMins, "GrpTRESMins", "", Scope::Group, Measure::SpentMinutes,
+   {"QOSGrpCPUMinutesLimit", "QOSGrpMemoryMinutes", "QOSGrpNodeMinutes", "QOSGrpBillingMinutes", "QOSGrpGRESMinutes",
+    "QOSGrpLicenseMinutes"},
+   {"AssocGrpCPUMinutesLimit", "AssocGrpMemMinutes", "AssocGrpNodeMinutes", "AssocGrpBillingMinutes",
+    "AssocGrpGRESMinutes", "AssocGrpLicenseMinutes"}},
   {Limit::GrpTres, "GrpTRES", "", Scope::Group, Measure::Tres,
    {"QOSGrpCpuLimit", "QOSGrpMemLimit", "QOSGrpNodeLimit", "QOSGrpBilling", "QOSGrpGRES", "QOSGrpLicense"},
    {"AssocGrpCpuLimit", "AssocGrpMemLimit", "AssocGrpNodeLimit", "AssocGrpBilling", "AssocGrpGRES", "AssocGrpLicense"}},
+  {Limit::GrpTresRunMins, "GrpTRESRunMins", "", Scope::Group, Measure::BookedMinutes,
+   {"QOSGrpCPURunMinutesLimit", "QOSGrpMemoryRunMinutes", "QOSGrpNodeRunMinutes", "QOSGrpBillingRunMinutes",
+    "QOSGrpGRESRunMinutes", "QOSGrpLicenseRunMinutes"}, association_run_minutes},
   {Limit::MaxTresMinsPerJob, "MaxTRESMinsPerJob", "MaxTRESMins MaxTRESMinsPJ", Scope::Job, Measure::TresMinutes,
    {"QOSMaxCpuMinutesPerJobLimit", "QOSMaxMemoryMinutesPerJob", "QOSMaxNodeMinutesPerJob",
     "QOSMaxBillingMinutesPerJob", "QOSMaxGRESMinutesPerJob", "QOSMaxLicenseMinutesPerJob"},
    {"AssocMaxCpuMinutesPerJobLimit", "AssocMaxMemMinutesPerJob", "AssocMaxNodeMinutesPerJob",
     "AssocMaxBillingMinutesPerJob", "AssocMaxGRESMinutesPerJob", "AssocMaxLicenseMinutesPerJob"}},
+  {Limit::MaxTresRunMinsPerAccount, "MaxTRESRunMinsPerAccount", "MaxTRESRunMinsPA", Scope::Account,
+   Measure::BookedMinutes,
+   {"MaxCpuRunMinsPerAccount", "MaxMemoryRunMinsPerAccount", "MaxNodeRunMinsPerAccount", "MaxBillingRunMinsPerAccount",
+    "MaxGRESRunMinsPerAccount", "MaxLicenseRunMinsPerAccount"}},
+  {Limit::MaxTresRunMinsPerUser, "MaxTRESRunMinsPerUser", "MaxTRESRunMinsPU MaxTRESRunMins", Scope::User,
+   Measure::BookedMinutes,
+   {"MaxCpuRunMinsPerUser", "MaxMemoryRunMinsPerUser", "MaxNodeRunMinsPerUser", "MaxBillingRunMinsPerUser",
+    "MaxGRESRunMinsPerUser", "MaxLicenseRunMinsPerUser"}, association_run_minutes},
   {Limit::MaxTresPerJob, "MaxTRESPerJob", "MaxTRES MaxTRESPJ", Scope::Job, Measure::Tres,
    {"QOSMaxCpuPerJobLimit", "QOSMaxMemoryPerJob", "QOSMaxNodePerJobLimit", "QOSMaxBillingPerJob", "QOSMaxGRESPerJob",
     "QOSMaxLicensePerJob"},
@@ -106,7 +127,7 @@ Result<std::vector<LimitValue>> parse_limit(const LimitRule& rule, std::string_v
     if (!amounts) return refuse(amounts.error().detail);
     if (amounts->empty()) return refuse("name a resource, as in cpu=4; cpu=-1 clears it");
     for (const auto& [name, amount] : *amounts) values.push_back({rule.limit, name, amount});
-  } else if (rule.measure == Measure::WallMinutes) {
+  } else if (rule.is_duration()) {
     const auto time = parse_time_limit(text);
     if (!time) return refuse("'" + std::string(text) + "' is not a time such as 90, 1:30:00 or 2-0");
     values.push_back({rule.limit, {}, *time == unlimited_time ? no_limit : time->count()});
@@ -122,7 +143,7 @@ std::string format_limit(const Limits& limits, const LimitRule& rule) {
   std::vector<TresAmount> amounts;
   for (const LimitValue& value : limits) {
     if (value.limit != rule.limit) continue;
-    if (rule.measure == Measure::WallMinutes) return format_long_duration(Minutes(value.value));
+    if (rule.is_duration()) return format_long_duration(Minutes(value.value));
     if (!rule.per_tres()) return std::to_string(value.value);
     amounts.push_back({value.tres, value.value});
   }

@@ -8,8 +8,8 @@
 namespace trestle {
 namespace {
 
-constexpr std::array<std::string_view, 5> flag_names = {"DenyOnLimit", "OverPartQOS", "PartitionTimeLimit",
-                                                        "PartitionMinNodes", "PartitionMaxNodes"};
+constexpr std::array<std::string_view, 6> flag_names = {"DenyOnLimit",       "OverPartQOS",       "PartitionTimeLimit",
+                                                        "PartitionMinNodes", "PartitionMaxNodes", "NoDecay"};
 
 }  // namespace
 

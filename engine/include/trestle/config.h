@@ -109,6 +109,10 @@ struct Config {
   Seconds min_job_age{300};  ///< How long an ended job is still shown with the queue.
   Minutes over_time_limit{0};
   Uid administrator = 0;  ///< SlurmUser. Root is always one.
+  /// AccountingStorageEnforce=safe: a job starts only if it can finish within every budget of minutes. If not, a job
+  /// starts while any budget is left, and is ended when that runs out.
+  bool safe_budgets = false;
+  Minutes usage_half_life{0};  ///< Of spent minutes. With 0 they never decay.
 };
 
 /// Checks what the engine relies on: unique names, sizes within the limits above, node ids and cores in range.

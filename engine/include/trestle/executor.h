@@ -12,6 +12,8 @@
 
 namespace trestle {
 
+class Scheduler;
+
 /// A run's share of one node.
 struct Placement {
   NodeId node{};
@@ -58,7 +60,8 @@ struct Kill {
 struct Orders {
   Time time{};
   std::span<const Launch> launches;
-  std::span<const Kill> kills;  ///< To be carried out after the launches.
+  std::span<const Kill> kills;     ///< To be carried out after the launches.
+  Scheduler* scheduler = nullptr;  ///< Recovered jobs may start before `Scheduler::open` has returned it.
 };
 
 /// Called from one thread of the scheduler's, round after round, and before the round's replies.

@@ -71,7 +71,7 @@ struct JobSettings {
   std::string name;
   std::string comment;
   std::string account;                  ///< The user's default unless given.
-  std::string qos;                      ///< The association's default unless given.
+  std::string qos;                      ///< The association's default unless given. `a,b` runs under either.
   std::vector<std::string> partitions;  ///< The default partition unless given.
   Resources resources;
   std::optional<Minutes> time_limit;
@@ -96,6 +96,8 @@ struct JobProgram {
   std::uint32_t umask = 022;
   std::string submit_dir;
   std::string submit_host;
+
+  bool operator==(const JobProgram&) const = default;
 };
 
 /// The outline of an array as it was submitted.

@@ -29,6 +29,11 @@ enum class Limit {
   MaxJobsPerAccount,
   MaxSubmitJobsPerAccount,
   MaxTresPerAccount,
+  GrpWall,
+  GrpTresMins,
+  GrpTresRunMins,
+  MaxTresRunMinsPerAccount,
+  MaxTresRunMinsPerUser,
 };
 
 /// What a limit adds up over.
@@ -45,7 +50,10 @@ enum class Measure {
   SubmittedJobs,  ///< Waiting and running tasks. Judged at submissions and updates.
   WallMinutes,
   Tres,
-  TresMinutes,  ///< An amount of TRES times the time limit.
+  TresMinutes,    ///< An amount of TRES times the time limit.
+  BookedMinutes,  ///< Running jobs' TRES times the time that they have left.
+  SpentMinutes,   ///< TRES times the time run so far, less decay.
+  SpentWall,      ///< Time run so far, less decay.
 };
 
 enum class TresKind { Cpu, Memory, Node, Billing, Gres, License };
@@ -63,7 +71,10 @@ struct LimitRule {
   ReasonCodes association_reasons{};  ///< Empty if only a QOS can have this limit.
   bool is_minimum = false;
 
-  bool per_tres() const { return measure == Measure::Tres || measure == Measure::TresMinutes; }
+  bool is_duration() const { return measure == Measure::WallMinutes || measure == Measure::SpentWall; }
+  bool per_tres() const {
+    return !is_duration() && measure != Measure::RunningJobs && measure != Measure::SubmittedJobs;
+  }
   bool for_associations() const { return !association_reasons[0].empty(); }
 };
 

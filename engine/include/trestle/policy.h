@@ -14,7 +14,7 @@
 namespace trestle {
 
 /// The numbers are stored: add at the end.
-enum class QosFlag { DenyOnLimit, OverPartQos, PartitionTimeLimit, PartitionMinNodes, PartitionMaxNodes };
+enum class QosFlag { DenyOnLimit, OverPartQos, PartitionTimeLimit, PartitionMinNodes, PartitionMaxNodes, NoDecay };
 
 std::string_view flag_name(QosFlag flag);
 std::optional<QosFlag> find_flag(std::string_view name);
@@ -33,6 +33,8 @@ struct Qos {
   Limits limits;
   std::vector<OwnLimits> account_limits;
   std::vector<OwnLimits> user_limits;
+  std::optional<double> limit_factor;  ///< Multiplies the associations' limits on TRES for this QOS's jobs.
+  double usage_factor = 1;             ///< Weighs its jobs in the limits that count minutes.
 };
 
 /// A place in the account tree: an account, or a user in an account, perhaps for one partition only.
@@ -47,6 +49,7 @@ struct Association {
   std::optional<std::vector<std::string>> qos;  ///< The QOS that it may use, sorted. Inherited unless set.
   std::string default_qos;                      ///< Inherited unless set.
   Limits limits;  ///< Group limits bind everything below. The others are inherited unless set lower down.
+  std::vector<std::string> coordinators;  ///< Of an account: users who manage it, and all below it. Sorted.
 };
 
 enum class AdminLevel { None, Operator, Administrator };

@@ -2,6 +2,7 @@
 // Members and alternatives are numbered by position on the wire: add at the end.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -114,6 +115,11 @@ struct AuditQuery {};
 using Command = std::variant<SubmitJob, UpdateJobs, CancelJobs, EditPolicy, ReportEnds, ReportNode, JobsQuery,
                              ClusterQuery, PolicyQuery, AuditQuery>;
 
+/// Queries change nothing, and are answered off the rounds' path.
+template <class Kind>
+concept QueryCommand = std::same_as<Kind, JobsQuery> || std::same_as<Kind, ClusterQuery> ||
+                       std::same_as<Kind, PolicyQuery> || std::same_as<Kind, AuditQuery>;
+
 struct Request {
   Caller caller;
   Command command;
@@ -128,6 +134,7 @@ struct Done {};
 
 struct Submitted {
   JobId id{};
+  std::vector<std::string> warnings;  ///< Why the job cannot start under today's limits, whatever else ends.
 };
 
 struct JobFailure {

@@ -209,6 +209,12 @@ std::string encode(const T& record) {
   return out;
 }
 
+/// Appends `item` as one element of the repeated field `number`, so that a long list need not be built first.
+template <class T>
+void encode_item(std::uint32_t number, const T& item, std::string& out) {
+  detail::write_field(out, number, item);
+}
+
 /// Nothing if the bytes are malformed. Members of type `std::string_view` point into `bytes`.
 template <class T>
 std::optional<T> decode(std::string_view bytes) {

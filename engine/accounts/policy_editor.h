@@ -1,0 +1,42 @@
+// Turns one `sacctmgr` command into the records that it changes. Nothing is changed here, so a refusal leaves no trace.
+#pragma once
+
+#include <functional>
+
+#include "engine/accounts/policy.h"
+#include "engine/cluster/cluster.h"
+
+namespace trestle::engine {
+
+struct PolicyEdit {
+  PolicyChanges changes;
+  std::vector<std::string> descriptions;  // A line for each record.
+};
+
+struct EditContext {
+  const Policy& policy;
+  const Cluster& cluster;
+  std::function<bool(QosId)> qos_has_jobs;
+  std::function<bool(AssociationId)> association_has_jobs;
+};
+
+Result<PolicyEdit> plan_edit(EditPolicy command, const EditContext& context);
+
+// Enrols a user who has no association in the account `default`, which is added if need be.
+Result<PolicyChanges> plan_enrolment(const std::string& user, const Policy& policy);
+
+// The three below take a command that `plan_edit` has checked and put in lower case.
+Result<PolicyEdit> plan_qos_edit(const EditPolicy& command, const EditContext& context);
+Result<PolicyEdit> plan_account_edit(const EditPolicy& command, const EditContext& context);
+Result<PolicyEdit> plan_user_edit(const EditPolicy& command, const EditContext& context);
+
+template <class Item>
+void apply_list_change(std::vector<Item>& list, const ListChange<Item>& change) {
+  if (change.assign) list = *change.assign;
+  list.insert(list.end(), change.add.begin(), change.add.end());
+  for (const Item& item : change.remove) std::erase(list, item);
+  std::ranges::sort(list);
+  list.erase(std::unique(list.begin(), list.end()), list.end());
+}
+
+}  // namespace trestle::engine

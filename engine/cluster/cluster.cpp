@@ -1,0 +1,128 @@
+#include "engine/cluster/cluster.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/base/lists.h"
+
+namespace trestle::engine {
+namespace {
+
+std::uint32_t count_units(const NodeConfig& node, AllocationUnit unit) {
+  if (unit == AllocationUnit::Socket) return node.sockets;
+  if (unit == AllocationUnit::Core) return std::min(node.cpus, node.sockets * node.cores_per_socket);
+  return node.cpus;
+}
+
+// A device is near every core of the sockets that its cores lie on.
+UnitSet units_near(const DeviceConfig& device, const NodeConfig& node, std::uint32_t units) {
+  if (device.cores.empty()) return UnitSet::first(units);
+  UnitSet near;
+  const std::uint32_t units_per_socket = units / node.sockets;
+  for (const std::uint32_t core : device.cores) {
+    const std::uint32_t first = core / node.cores_per_socket * units_per_socket;
+    for (std::uint32_t unit = first; unit < first + units_per_socket; ++unit) near.insert(unit);
+  }
+  return near;
+}
+
+// Equal for nodes that the scheduler cannot tell apart.
+std::string fingerprint(const NodeConfig& node) {
+  std::string text = fmt::format("{} {} {} {}", node.cpus, node.sockets, node.cores_per_socket, node.memory);
+  for (const DeviceConfig& device : node.devices) {
+    text += fmt::format("\n{}:{}", device.name, device.type);
+    for (const std::uint32_t core : device.cores) text += fmt::format(" {}", core);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::int64_t Partition::billing(const Amounts& tres) const {
+  if (config->billing_weights.empty()) return tres[cpu_tres];
+  double sum = 0;
+  for (const auto& [id, weight] : billing_weights) sum += weight * static_cast<double>(tres[id]);
+  constexpr double rounding_error = 1e-9;  // Ten times a weight of 0.1 must bill 1.
+  return static_cast<std::int64_t>(std::min(std::floor(sum + rounding_error), 1e12));
+}
+
+Cluster::Cluster(Config config) : config_(std::move(config)), tres_(config_) {
+  for (const NodeConfig& node : config_.nodes) {
+    nodes_by_name_.push_back(next_id<NodeId>(nodes_));
+    nodes_.push_back({&find_or_add_make(node)});
+  }
+  std::ranges::sort(nodes_by_name_, {}, [&](NodeId id) -> const std::string& { return node(id).name; });
+  for (const PartitionConfig& partition : config_.partitions) add_partition(partition);
+}
+
+const Hardware& Cluster::find_or_add_make(const NodeConfig& node) {
+  const auto [place, is_new] = makes_.try_emplace(fingerprint(node));
+  Hardware& make = place->second;
+  if (!is_new) return make;
+  const std::uint32_t units = count_units(node, config_.allocation_unit);
+  make.cpus = node.cpus;
+  make.cpus_per_unit = node.cpus / units;
+  make.units = UnitSet::first(units);
+  make.memory = node.memory;
+  make.shared_memory = config_.memory_is_consumable ? node.memory : max_amount;
+  make.devices_by_tres.resize(tres_.size());
+  for (const DeviceConfig& device : node.devices) {
+    const DeviceMask bit = DeviceMask{1} << make.devices.size();
+    const TresId untyped = *tres_.find(TresCatalog::gres_name(device.name, {}));
+    const TresId typed = *tres_.find(TresCatalog::gres_name(device.name, device.type));
+    make.devices.push_back({untyped, typed, units_near(device, node, units)});
+    make.all_devices |= bit;
+    make.devices_by_tres[untyped] |= bit;
+    make.devices_by_tres[typed] |= bit;
+  }
+  return make;
+}
+
+void Cluster::add_partition(const PartitionConfig& config) {
+  const auto id = next_id<PartitionId>(partitions_);
+  Partition& partition = partitions_.emplace_back(Partition{&config, config.nodes});
+  partitions_by_name_[config.name] = id;
+  if (config.is_default) default_partition_ = &config;
+
+  // Of nodes that weigh the same, those with devices fill last, and stay free for the jobs that need them.
+  std::ranges::sort(partition.nodes, {}, [&](NodeId member) {
+    return std::tuple(node(member).weight, !node(member).devices.empty(), member);
+  });
+  for (std::uint32_t position = 0; position < partition.nodes.size(); ++position) {
+    Node& member = nodes_[raw(partition.nodes[position])];
+    member.memberships.push_back({id, position});
+    partition.makes.push_back(member.hardware);
+    partition.cpus += member.hardware->cpus;
+  }
+  sort_and_deduplicate(partition.makes);
+
+  const bool has_own_default = config.default_memory.per_cpu || config.default_memory.per_node;
+  partition.default_memory = has_own_default ? config.default_memory : config_.default_memory;
+  for (const BillingWeight& billing : config.billing_weights) {
+    if (const auto tres = tres_.find(billing.tres)) partition.billing_weights.emplace_back(*tres, billing.weight);
+  }
+}
+
+std::optional<std::uint32_t> Cluster::position(NodeId id, PartitionId partition) const {
+  for (const Membership& membership : memberships(id)) {
+    if (membership.partition == partition) return membership.position;
+  }
+  return std::nullopt;
+}
+
+std::optional<NodeId> Cluster::find_node(std::string_view name) const {
+  const auto name_of = [&](NodeId id) { return std::string_view(node(id).name); };
+  const auto place = std::ranges::lower_bound(nodes_by_name_, name, {}, name_of);
+  if (place == nodes_by_name_.end() || name_of(*place) != name) return std::nullopt;
+  return *place;
+}
+
+std::optional<PartitionId> Cluster::find_partition(std::string_view name) const {
+  const auto place = partitions_by_name_.find(name);
+  if (place == partitions_by_name_.end()) return std::nullopt;
+  return place->second;
+}
+
+}  // namespace trestle::engine

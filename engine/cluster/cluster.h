@@ -1,0 +1,98 @@
+// A configuration, indexed for scheduling. It never changes, so every thread may read it.
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "engine/base/ids.h"
+#include "engine/cluster/tres.h"
+#include "engine/cluster/unit_set.h"
+#include "trestle/config.h"
+
+namespace trestle::engine {
+
+using DeviceMask = std::uint64_t;
+
+struct Device {
+  TresId tres;        // `gres/gpu`
+  TresId typed_tres;  // `gres/gpu:a100`, or the same again.
+  UnitSet near_units;
+};
+
+// What nodes of one make share.
+struct Hardware {
+  std::uint32_t cpus = 0;
+  std::uint32_t cpus_per_unit = 1;
+  UnitSet units;
+  Mebibytes memory = 0;         // The most for one job.
+  Mebibytes shared_memory = 0;  // The most for all jobs together.
+  std::vector<Device> devices;
+  DeviceMask all_devices = 0;
+  std::vector<DeviceMask> devices_by_tres;
+};
+
+struct Partition {
+  const PartitionConfig* config = nullptr;
+  std::vector<NodeId> nodes;  // In the order in which they fill.
+  std::vector<const Hardware*> makes;
+  MemoryDefault default_memory;
+  std::vector<std::pair<TresId, double>> billing_weights;
+  std::int64_t cpus = 0;
+
+  std::int64_t billing(const Amounts& tres) const;
+};
+
+// Where a node stands in one of its partitions.
+struct Membership {
+  PartitionId partition;
+  std::uint32_t position;
+};
+
+class Cluster {
+ public:
+  // `config` must be valid.
+  explicit Cluster(Config config);
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+
+  const Config& config() const { return config_; }
+  const TresCatalog& tres() const { return tres_; }
+
+  std::size_t node_count() const { return nodes_.size(); }
+  const NodeConfig& node(NodeId id) const { return config_.nodes[raw(id)]; }
+  const Hardware& hardware(NodeId id) const { return *nodes_[raw(id)].hardware; }
+  std::span<const Membership> memberships(NodeId id) const { return nodes_[raw(id)].memberships; }
+  std::optional<std::uint32_t> position(NodeId id, PartitionId partition) const;
+  std::optional<NodeId> find_node(std::string_view name) const;
+
+  std::size_t partition_count() const { return partitions_.size(); }
+  const Partition& partition(PartitionId id) const { return partitions_[raw(id)]; }
+  std::optional<PartitionId> find_partition(std::string_view name) const;
+  const PartitionConfig* default_partition() const { return default_partition_; }
+
+ private:
+  struct Node {
+    const Hardware* hardware;
+    absl::InlinedVector<Membership, 2> memberships;
+  };
+
+  const Hardware& find_or_add_make(const NodeConfig& node);
+  void add_partition(const PartitionConfig& config);
+
+  Config config_;
+  TresCatalog tres_;
+  std::map<std::string, Hardware> makes_;
+  std::vector<Node> nodes_;
+  std::vector<NodeId> nodes_by_name_;
+  std::vector<Partition> partitions_;
+  std::map<std::string_view, PartitionId> partitions_by_name_;
+  const PartitionConfig* default_partition_ = nullptr;
+};
+
+}  // namespace trestle::engine

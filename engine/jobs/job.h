@@ -1,0 +1,155 @@
+// The records of jobs. What many tasks share stands once and never changes, so a task costs memory only while it runs.
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/limits/terms.h"
+#include "engine/placement/demand.h"
+#include "trestle/executor.h"
+
+namespace trestle::engine {
+
+// This and the next two are stored as they are: add members at the end.
+//
+// Names a script or an environment by its content. Each user has keys of their own, so nobody can forge a collision.
+struct PayloadKey {
+  Uid owner = 0;
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;
+
+  bool empty() const { return high == 0 && low == 0; }
+  auto operator<=>(const PayloadKey&) const = default;
+};
+
+// Who submitted a job, and how it is run. A user's jobs that agree in this share it.
+struct Origin {
+  Uid uid = 0;
+  Gid gid = 0;
+  std::string user;
+  std::string group;
+  std::vector<std::string> groups;  // Those that some partition's AllowGroups names.
+  JobProgram program;
+
+  bool operator==(const Origin&) const = default;
+};
+
+// What no update changes.
+struct Submission {
+  JobId id{};
+  Time time{};
+  std::optional<ArrayOutline> array;
+  PayloadKey script;
+  PayloadKey environment;
+  std::shared_ptr<const Origin> origin;
+};
+
+// One partition and QOS that admitted a job.
+struct Route {
+  TermsKey key;
+  Minutes time_limit{};
+  TermsId terms{};
+  std::shared_ptr<const Demand> demand;  // Null if the partition can no longer hold the job.
+};
+
+// One version of a job's settings.
+struct Profile {
+  ProfileId id{};
+  std::shared_ptr<const Submission> submission;
+  absl::InlinedVector<Route, 1> routes;
+  JobSettings settings;
+
+  bool waives_time_caps() const { return settings.time_limit_set_by.has_value(); }
+};
+
+// What runs were started under and charged.
+struct Assignment {
+  JobId job{};
+  TermsId terms{};
+  std::uint32_t route = 0;  // Among the profile's.
+  Amounts tres;
+  std::int64_t usage_factor = factor_unit;
+  Minutes time_limit{};
+  AssignmentId id{};
+  std::shared_ptr<const Profile> profile;
+};
+
+struct Run {
+  RunId id{};
+  JobId task_id{};  // An array task's own id, or else the job's.
+  JobId
+      id_mark{};  // The last job id given out when it started. It rises with `id`, so tasks can be found by bisection.
+  TaskIndex index = 0;
+  bool is_overdue = false;  // It has passed its time limit, and books no more minutes.
+  std::optional<KillCause> ending;
+  Time start{};
+  std::shared_ptr<const Assignment> assignment;
+  Grants grants;
+
+  Time deadline() const { return start + assignment->time_limit; }
+  JobState state() const { return ending ? JobState::Completing : JobState::Running; }
+};
+
+// Waiting tasks that share their settings. A job that is no array has the one index 0.
+struct Segment {
+  std::shared_ptr<const Profile> profile;
+  IndexSet indices;
+  std::vector<std::shared_ptr<const Assignment>> latest;  // By route: what the next task will likely share.
+};
+
+struct Job {
+  JobId id{};
+  std::uint32_t throttle = 0;
+  std::uint32_t running = 0;
+  absl::InlinedVector<Segment, 1> segments;  // By profile id. None is empty.
+  absl::InlinedVector<RunId, 1> runs;        // Those that run, among some that have ended.
+  std::shared_ptr<const Submission> submission;
+  absl::InlinedVector<std::uint64_t, 1> name_hashes;  // Under which the name index lists it.
+
+  template <class Self>
+  static auto* find_segment(Self& job, ProfileId profile) {
+    const auto id_of = [](const Segment& segment) { return segment.profile->id; };
+    const auto place = std::ranges::lower_bound(job.segments, profile, {}, id_of);
+    return place != job.segments.end() && id_of(*place) == profile ? &*place : nullptr;
+  }
+};
+
+struct EndedRun {
+  std::shared_ptr<const Run> run;
+  Time time{};
+  JobState state = JobState::Completed;
+  std::uint32_t exit_status = 0;
+  std::uint32_t exit_signal = 0;
+  std::string failure;
+};
+
+// Tasks that were cancelled before they started.
+struct DroppedTasks {
+  std::shared_ptr<const Profile> profile;
+  IndexSet indices;
+  Time time{};
+};
+
+// Adds `runs` runs under this assignment, but not their nodes. Those with a deadline book the time until then.
+inline void add_runs(Load& load, const Assignment& assignment, const Terms& terms, std::int64_t runs,
+                     std::optional<Time> deadline) {
+  load.add_runs(assignment.tres, runs, assignment.usage_factor);
+  if (terms.tracks_bookings && deadline) load.book(assignment.tres, runs, assignment.usage_factor, *deadline);
+}
+
+inline void add_nodes(Load& load, const Grants& grants, const Terms& terms, std::int32_t sign) {
+  if (!terms.tracks_nodes) return;
+  for (const Grant& grant : grants) load.nodes.push_back({grant.node, sign});
+}
+
+// Adds all that one run holds, or with `sign` -1 takes it away.
+inline void add_run(Load& load, const Run& run, const Terms& terms, std::int32_t sign) {
+  add_runs(load, *run.assignment, terms, sign, run.is_overdue ? std::nullopt : std::optional(run.deadline()));
+  add_nodes(load, run.grants, terms, sign);
+}
+
+}  // namespace trestle::engine

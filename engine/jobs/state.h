@@ -1,0 +1,93 @@
+// All that a query may read. A copy costs nothing and never changes, so it is the readers' snapshot.
+#pragma once
+
+#include <memory>
+
+#include "engine/accounts/policy.h"
+#include "engine/jobs/job.h"
+#include "engine/queue/queue_mail.h"
+
+namespace trestle::engine {
+
+// Where the journal stands. It is stored with every round: add members at the end.
+struct Head {
+  std::uint64_t sequence = 0;
+  Time time{};
+  JobId last_job{};
+  RunId last_run{};
+  ProfileId last_profile{};
+  AssignmentId last_assignment{};
+  std::uint64_t admitted_tasks = 0;
+  std::uint64_t ended_tasks = 0;
+};
+
+struct NodeStatus {
+  bool responding = false;
+  std::string incarnation;
+};
+
+struct UserJobs {
+  enum class Position : std::size_t {};
+
+  std::shared_ptr<const Origin> latest_origin;
+  std::size_t count = 0;
+  CowVector<Position, JobId> ids;  // Ascending, among some that have gone.
+};
+
+enum class UserId : Uid {};
+
+struct State {
+  std::shared_ptr<const Cluster> cluster;
+  std::shared_ptr<Policy> policy;
+  Head head;
+  TermsTable terms;
+  Counters counters;
+  CowMap<JobId, Job> jobs;
+  CowMap<RunId, Run> runs;
+  CowMap<UserId, UserJobs> users;
+  CowVector<NodeId, NodeStatus> node_status;
+  // What the owners last published, and during a round its claims on top.
+  Tallies tallies;
+  NodeLedgers nodes;
+  CowVector<PartitionId, QueueStatus> queues;
+
+  const Terms& terms_of(const Route& route) const { return *terms[route.terms]; }
+  bool takes_work(NodeId node) const {
+    return node_status[node].responding && cluster->node(node).drain_reason.empty();
+  }
+
+  template <class Visit>
+  void for_each_run(const Job& job, Visit visit) const {
+    for (const RunId id : job.runs) {
+      if (const Run* run = runs.find(id)) visit(*run);
+    }
+  }
+};
+
+// A waiting task holds a submit place on each counter of its routes, once. Visits those charges.
+template <class Visit>
+void for_each_place(const Profile& profile, const TermsTable& terms, Visit visit) {
+  for (auto route = profile.routes.begin(); route != profile.routes.end(); ++route) {
+    for (const Charge& charge : terms[route->terms]->charges) {
+      const auto has_it = [&](const Route& earlier) { return terms[earlier.terms]->is_charged_to(charge.counter); };
+      if (std::none_of(profile.routes.begin(), route, has_it)) visit(charge);
+    }
+  }
+}
+
+inline ClassKey class_of(const Job& job, const Profile& profile, const Route& route) {
+  return {route.terms,
+          profile.settings.nice,
+          route.demand.get(),
+          route.time_limit,
+          profile.waives_time_caps(),
+          job.throttle,
+          job.throttle > 0 ? job.id : JobId{}};
+}
+
+// Held jobs, and routes that lead nowhere, stay outside the queues.
+inline bool is_queued(const Profile& profile, const Route& route) {
+  return profile.settings.hold == Hold::None && route.demand != nullptr;
+}
+
+}  // namespace trestle::engine

@@ -1,0 +1,116 @@
+// The terms on which one association runs jobs in one QOS and partition: which counters they are charged to, and which
+// limits hold once precedence is settled. Jobs share them, so precedence costs a start nothing.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/base/copy_on_write.h"
+#include "engine/base/ids.h"
+#include "engine/limits/tally.h"
+
+namespace trestle::engine {
+
+enum class Authority { Qos, Association, Partition, Cluster };
+
+// Who sets a limit, or owns a counter.
+struct Source {
+  Authority authority{};
+  std::uint32_t id = 0;
+
+  static Source of(QosId qos) { return {Authority::Qos, raw(qos)}; }
+  static Source of(AssociationId association) { return {Authority::Association, raw(association)}; }
+  auto operator<=>(const Source&) const = default;
+};
+
+struct CounterKey {
+  Source owner;
+  Scope scope = Scope::Group;
+  std::string holder;  // The account or the user, for a QOS's counters of those scopes.
+
+  auto operator<=>(const CounterKey&) const = default;
+};
+
+struct Counter {
+  CounterKey key;
+  OwnerId owner{};
+  std::uint32_t slot = 0;  // Among its owner's counters.
+  Tracking tracking;
+};
+
+using Counters = CowVector<CounterId, Counter>;
+using Tallies = CowVector<CounterId, Tally>;
+
+// One limit on one TRES.
+struct Check {
+  Gauge gauge;
+  std::optional<CounterId> counter;  // None for a limit on each job by itself.
+  std::int64_t cap = 0;
+  const LimitRule* rule = nullptr;
+  std::string_view reason;
+  Source source;
+
+  bool operator==(const Check&) const = default;
+};
+
+struct Cap {
+  Gauge gauge;
+  std::int64_t most = 0;
+
+  bool operator==(const Cap&) const = default;
+};
+
+// One counter that a job is charged to, with the caps to which its owner holds this job.
+struct Charge {
+  CounterId counter{};
+  OwnerId owner{};
+  std::uint32_t slot = 0;
+  Tracking tracking;
+  std::vector<Cap> caps;
+
+  bool operator==(const Charge&) const = default;
+};
+
+struct TermsKey {
+  AssociationId association{};
+  QosId qos{};
+  std::string partition;
+
+  bool operator==(const TermsKey&) const = default;
+};
+
+// What keeps every job on these terms from starting, whatever its size.
+struct Bar {
+  std::string_view reason;
+  std::string explanation;
+  std::optional<ErrorCode> refusal;  // For a submission, under EnforcePartLimits.
+
+  bool operator==(const Bar&) const = default;
+};
+
+struct Terms {
+  std::vector<Check> checks;  // For a start. The first that fails gives the reason.
+  std::vector<Charge> charges;
+  std::vector<Check> submit_checks;
+  std::int64_t usage_factor = factor_unit;
+  bool tracks_nodes = false;
+  bool tracks_bookings = false;
+  bool deny_on_limit = false;
+  std::uint32_t tier = 0;
+  std::int64_t priority = 0;             // Before a job's nice value.
+  std::optional<PartitionId> partition;  // None if it has left the configuration.
+  std::optional<Bar> bar;
+  TermsKey key;
+
+  bool is_charged_to(CounterId counter) const {
+    return std::ranges::find(charges, counter, &Charge::counter) != charges.end();
+  }
+  bool operator==(const Terms&) const = default;
+};
+
+using TermsTable = CowVector<TermsId, std::shared_ptr<const Terms>>;
+
+}  // namespace trestle::engine

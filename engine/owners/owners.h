@@ -1,0 +1,46 @@
+// The state that each actor owns. An owner checks and debits in one call, and has the last word on every claim.
+#pragma once
+
+#include "engine/owners/mail.h"
+#include "engine/queue/partition_queue.h"
+
+namespace trestle::engine {
+
+// A QOS with its group, per-account and per-user counters, or an association with its one.
+class CounterOwner {
+ public:
+  void handle(const Exchange& exchange, CounterMail& mail);
+
+ private:
+  struct Slot {
+    Tally tally;
+    bool is_published = true;
+  };
+
+  Slot& slot(std::uint32_t position);
+  bool apply(const Charge& charge, const Load& load, Time now);
+  void publish(CounterMail& mail);
+
+  std::vector<Slot> slots_;
+};
+
+class NodeOwner {
+ public:
+  explicit NodeOwner(const Hardware& make) : make_(&make) {}
+
+  void handle(const Exchange& exchange, NodeMail& mail);
+
+ private:
+  const Hardware* make_;
+  NodeLedger ledger_;
+};
+
+class QueueOwner {
+ public:
+  void handle(const Exchange& exchange, QueueMail& mail) { queue_.handle(mail, *exchange.terms, exchange.stirrings); }
+
+ private:
+  PartitionQueue queue_;
+};
+
+}  // namespace trestle::engine

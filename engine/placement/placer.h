@@ -1,0 +1,33 @@
+// Chooses the nodes, cores and devices for one run: the first that fit, in the partition's filling order.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/placement/demand.h"
+
+namespace trestle::engine {
+
+struct NodeView {
+  const Cluster& cluster;
+  const NodeLedgers& ledgers;
+  const NodeIndex& index;  // Of the demand's partition.
+};
+
+// What limits leave for a job. It steers the choice; whether the result passes them is judged afterwards.
+struct Allowance {
+  Amounts total;  // Each has an amount for every TRES.
+  Amounts per_node;
+  // Under a limit on distinct nodes, those that it already counts cost nothing.
+  std::vector<NodeId> counted_nodes;  // Ascending.
+  std::int64_t uncounted_nodes = max_amount;
+};
+
+// The grants in the order of their nodes' ids, or none if the job does not fit now. Changes nothing.
+Grants place(const Demand& demand, const NodeView& nodes, const Allowance* allowance = nullptr);
+
+// The most tasks that a node has room for, going by counts alone.
+std::uint32_t task_capacity(const Demand& demand, const Hardware& make, const NodeLedger& ledger,
+                            const Amounts* per_node_allowance);
+
+}  // namespace trestle::engine

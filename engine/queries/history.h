@@ -1,0 +1,27 @@
+// What queries need of the jobs that have ended. Storage implements it.
+#pragma once
+
+#include <functional>
+
+#include "engine/jobs/job.h"
+
+namespace trestle::engine {
+
+// The records that it gives have no terms or demands.
+class History {
+ public:
+  struct Search {
+    std::uint64_t last_sequence = 0;  // Later rounds are not in the reader's snapshot.
+    Time since{};
+    std::function<bool(JobId job, JobId task)> wants;  // Asked before a record's job is read.
+    std::function<void(const EndedRun&)> on_run;
+    std::function<void(const DroppedTasks&)> on_dropped;
+  };
+
+  virtual ~History() = default;
+
+  // Any thread may call it.
+  virtual Result<> search(const Search& search) const = 0;
+};
+
+}  // namespace trestle::engine

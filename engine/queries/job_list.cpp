@@ -1,0 +1,189 @@
+// Describes jobs: those that wait, those that run, and those that have lately ended.
+#include <algorithm>
+#include <limits>
+
+#include "engine/base/lists.h"
+#include "engine/jobs/selection.h"
+#include "engine/queries/queries.h"
+#include "engine/queries/reasons.h"
+#include "trestle/host_list.h"
+
+namespace trestle::engine {
+namespace {
+
+NodeShare describe_share(const Grant& grant, const Cluster& cluster) {
+  const NodeConfig& node = cluster.node(grant.node);
+  const std::uint32_t cpus_per_unit = cluster.hardware(grant.node).cpus_per_unit;
+  NodeShare share{node.name, grant.tasks, grant.cpus, grant.memory};
+  grant.units.for_each([&](std::uint32_t unit) {
+    share.cpu_ids.merge(IndexSet::of(unit * cpus_per_unit, (unit + 1) * cpus_per_unit - 1));
+  });
+  for (std::size_t at = 0; at < node.devices.size(); ++at) {
+    if ((grant.devices >> at & 1U) == 0) continue;
+    const DeviceConfig& device = node.devices[at];
+    const auto is_alike = [&](const HeldDevices& held) { return held.name == device.name && held.type == device.type; };
+    auto held = std::ranges::find_if(share.devices, is_alike);
+    if (held == share.devices.end()) held = share.devices.insert(held, {device.name, device.type});
+    const auto earlier = std::span(node.devices).first(at);
+    held->indices.push_back(static_cast<std::uint32_t>(std::ranges::count(earlier, device.name, &DeviceConfig::name)));
+  }
+  return share;
+}
+
+std::string_view reason_for_end(const EndedRun& ended) {
+  if (ended.state == JobState::Timeout) return "TimeLimit";
+  if (ended.state == JobState::NodeFail) return "NodeDown";
+  if (ended.state != JobState::Failed) return "None";
+  return ended.failure.empty() ? "NonZeroExitCode" : "JobLaunchFailure";
+}
+
+class Lister {
+ public:
+  Lister(const State& state, bool detailed, JobList& list)
+      : state_(state), cluster_(*state.cluster), detailed_(detailed), list_(list), reasons_(state) {}
+
+  void add(const Picked& picked) {
+    const Job& job = *picked.job;
+    for (const auto& [segment, indices] : picked.waiting) {
+      const Profile& profile = *segment->profile;
+      JobInfo& info = add_unstarted(profile, indices);
+      info.throttle = job.throttle;
+      info.reason = reasons_.reason(job, profile);
+      for (const Route& route : profile.routes) add_priority(info, route);
+      if (profile.settings.hold != Hold::None) info.priority = 0;
+    }
+    for (const Run* run : picked.running) {
+      JobInfo& info = add_started(*run);
+      info.throttle = job.throttle;
+      add_priority(info, run->assignment->profile->routes[run->assignment->route]);
+    }
+  }
+
+  void add(const EndedRun& ended) {
+    JobInfo& info = add_started(*ended.run);
+    info.state = ended.state;
+    info.reason = reason_for_end(ended);
+    info.end_time = ended.time;
+    info.exit_status = ended.exit_status;
+    info.exit_signal = ended.exit_signal;
+    info.failure = ended.failure;
+  }
+
+  void add(const DroppedTasks& dropped, const IndexSet& indices) {
+    JobInfo& info = add_unstarted(*dropped.profile, indices);
+    info.state = JobState::Cancelled;
+    info.end_time = dropped.time;
+  }
+
+ private:
+  JobInfo& add_common(const Profile& profile, const Route& route) {
+    const Submission& submission = *profile.submission;
+    const Origin& origin = *submission.origin;
+    JobInfo& info = list_.jobs.emplace_back(JobInfo{.id = submission.id,
+                                                    .array_id = submission.array ? submission.id : JobId{},
+                                                    .uid = origin.uid,
+                                                    .gid = origin.gid,
+                                                    .user = origin.user,
+                                                    .group = origin.group,
+                                                    .settings = profile.settings,
+                                                    .reason = "None",
+                                                    .submit_time = submission.time});
+    info.settings.time_limit = route.time_limit;
+    const Resources& asked = profile.settings.resources;
+    info.memory = {asked.memory_per_cpu, asked.memory_per_node};
+    if (const auto partition = cluster_.find_partition(route.key.partition);
+        partition && !asked.memory_per_cpu && !asked.memory_per_node) {
+      info.memory = cluster_.partition(*partition).default_memory;
+    }
+    if (detailed_) info.program = origin.program;
+    return info;
+  }
+
+  JobInfo& add_unstarted(const Profile& profile, const IndexSet& indices) {
+    const Route& first = profile.routes.front();
+    JobInfo& info = add_common(profile, first);
+    if (profile.submission->array) info.indices = indices;
+    std::erase_if(info.settings.partitions, [&](const std::string& name) {
+      return std::ranges::none_of(profile.routes, [&](const Route& route) { return route.key.partition == name; });
+    });
+    const Resources& asked = profile.settings.resources;
+    info.nodes = first.demand ? first.demand->min_nodes : std::max(asked.min_nodes, 1U);
+    info.tasks = first.demand ? first.demand->least_tasks()
+                              : std::max(asked.tasks, info.nodes * std::max(asked.tasks_per_node, 1U));
+    const std::uint32_t cpus_per_task = first.demand ? first.demand->cpus_per_task : std::max(asked.cpus_per_task, 1U);
+    info.cpus = std::max({info.tasks * cpus_per_task, info.nodes * asked.min_cpus_per_node, asked.min_cpus});
+    if (detailed_ && first.demand) info.tres = cluster_.tres().describe(first.demand->least.total);
+    return info;
+  }
+
+  JobInfo& add_started(const Run& run) {
+    const Assignment& assignment = *run.assignment;
+    const Route& route = assignment.profile->routes[assignment.route];
+    JobInfo& info = add_common(*assignment.profile, route);
+    info.id = run.task_id;
+    if (assignment.profile->submission->array) info.indices = IndexSet::of(run.index, run.index);
+    info.has_started = true;
+    info.state = run.state();
+    info.start_time = run.start;
+    info.settings.partitions = {route.key.partition};
+    if (state_.policy->has(route.key.qos)) info.settings.qos = (*state_.policy)[route.key.qos].name;
+    info.nodes = static_cast<std::uint32_t>(assignment.tres[node_tres]);
+    info.cpus = static_cast<std::uint32_t>(assignment.tres[cpu_tres]);
+    std::vector<std::string> names;
+    for (const Grant& grant : run.grants) {
+      info.tasks += grant.tasks;
+      names.push_back(cluster_.node(grant.node).name);
+      if (detailed_) info.shares.push_back(describe_share(grant, cluster_));
+    }
+    if (!names.empty()) info.batch_host = names.front();
+    info.node_list = fold_hosts(names);
+    if (detailed_) info.tres = cluster_.tres().describe(assignment.tres);
+    return info;
+  }
+
+  void add_priority(JobInfo& info, const Route& route) const {
+    const Terms& terms = state_.terms_of(route);
+    const std::int64_t priority =
+        std::clamp<std::int64_t>(terms.priority - info.settings.nice, 1, std::numeric_limits<std::uint32_t>::max());
+    info.priority = std::max(info.priority, static_cast<std::uint32_t>(priority));
+    info.priority_tier = std::max(info.priority_tier, terms.tier);
+  }
+
+  const State& state_;
+  const Cluster& cluster_;
+  bool detailed_;
+  JobList& list_;
+  Reasons reasons_;
+};
+
+}  // namespace
+
+Result<JobList> list_jobs(const State& state, const History& history, const Caller& caller, const JobsQuery& query) {
+  TRESTLE_TRY(check_filter(query.filter));
+  const Selection selection(state, query.filter, caller);
+  JobList list{.now = state.head.time, .unknown = selection.absent()};
+  Lister lister(state, query.detailed, list);
+  const std::vector<JobId> ids = selection.candidates();
+  if (query.filter.names.empty() && query.filter.states.empty()) list.jobs.reserve(ids.size());
+  for (const JobId id : ids) lister.add(selection.pick(*state.jobs.find(id)));
+
+  const bool lists_ended = std::ranges::any_of(query.filter.states, has_ended);
+  if (!lists_ended && (list.unknown.empty() || list.unknown.front() > state.head.last_job)) return list;
+  History::Search search{state.head.sequence, state.head.time - state.cluster->config().min_job_age};
+  search.wants = [&](JobId job, JobId task) {
+    if (!selection.may_name(job, task)) return false;
+    std::erase_if(list.unknown, [&](JobId id) { return id == job || id == task; });
+    return lists_ended;
+  };
+  search.on_run = [&](const EndedRun& ended) {
+    if (selection.picks(*ended.run, ended.state)) lister.add(ended);
+  };
+  search.on_dropped = [&](const DroppedTasks& dropped) {
+    const IndexSet indices = selection.named_indices(dropped.profile->submission->id, dropped.indices);
+    if (!indices.empty() && selection.picks(*dropped.profile, JobState::Cancelled)) lister.add(dropped, indices);
+  };
+  TRESTLE_TRY(history.search(search));
+  return list;
+}
+
+}  // namespace trestle::engine

@@ -1,0 +1,17 @@
+// Answers queries from a snapshot. Any thread may call these.
+#pragma once
+
+#include "engine/jobs/state.h"
+#include "engine/queries/history.h"
+#include "trestle/requests.h"
+
+namespace trestle::engine {
+
+// `request` must be a query.
+Reply answer_query(const State& state, const History& history, const Request& request);
+
+Result<JobList> list_jobs(const State& state, const History& history, const Caller& caller, const JobsQuery& query);
+ClusterInfo describe_cluster(const State& state);
+PolicyInfo describe_policy(const State& state, const PolicyQuery& query);
+
+}  // namespace trestle::engine

@@ -1,0 +1,34 @@
+// Why a waiting job waits. It is worked out when someone asks, so it is never stale and costs a round nothing.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "engine/jobs/evaluation.h"
+
+namespace trestle::engine {
+
+class Reasons {
+ public:
+  explicit Reasons(const State& state) : state_(state), indexes_(state.cluster->partition_count()) {}
+
+  // Slurm's code.
+  std::string_view reason(const Job& job, const Profile& profile);
+
+  // What blocks the job on this route, which must have a demand. Nothing if it is about to start.
+  std::optional<Blocked> evaluate(const Job& job, const Profile& profile, const Route& route);
+
+ private:
+  std::string_view reason(const Job& job, const Profile& profile, const Route& route);
+  bool lacks_working_nodes(const Demand& demand);
+
+  const State& state_;
+  std::vector<std::optional<NodeIndex>> indexes_;
+  std::map<const Demand*, bool> lacks_working_nodes_;
+  std::map<PartitionId, NodeIndex> idle_indexes_;
+  std::optional<NodeLedgers> idle_nodes_;
+  std::optional<std::pair<ClassKey, std::optional<Blocked>>> latest_;  // Neighbours in the queue are often alike.
+};
+
+}  // namespace trestle::engine

@@ -1,0 +1,61 @@
+// What a round tells a partition, and what the partition offers in return.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/queue/lot.h"
+
+namespace trestle::engine {
+
+struct QueueChange {
+  ClassKey key;
+  Entry entry;
+  bool enters = true;
+};
+
+// Where a class that was offered and did not get through waits next.
+struct Verdict {
+  QueueClass* queue_class;
+  Parking parking;
+};
+
+// What has gained room since the last offer. All partitions read the same.
+struct Stirrings {
+  std::vector<CounterId> counters;
+  std::vector<JobId> throttles;
+  std::vector<TermsId> changed_terms;  // Ascending.
+  bool a_run_ended = false;
+  bool time_passed = false;  // A timer that a waiting job asked for.
+
+  bool empty() const {
+    return counters.empty() && throttles.empty() && changed_terms.empty() && !a_run_ended && !time_passed;
+  }
+};
+
+struct QueueStatus {
+  std::size_t entries = 0;
+  std::optional<Rank> first_in_line;  // The best of those that wait for nodes.
+};
+
+struct QueueMail {
+  PartitionId partition{};
+  // In the order in which they apply.
+  bool starts_afresh = false;
+  std::vector<Verdict> verdicts;
+  std::vector<QueueChange> changes;
+  bool nodes_gained_room = false;
+
+  // The lots that are worth a look. The round may read them, and their classes, until it next writes to the partition.
+  std::vector<const Lot*> offer;
+  QueueStatus status;
+
+  bool has_news() const { return starts_afresh || !verdicts.empty() || !changes.empty(); }
+};
+
+// A class that has been offered: its key, and its entries in order.
+const ClassKey& key_of(const QueueClass& queue_class);
+Entry head_of(const QueueClass& queue_class);
+std::optional<Entry> entry_after(const QueueClass& queue_class, const Entry& entry);
+
+}  // namespace trestle::engine

@@ -1,0 +1,72 @@
+// A cancellation: takes a filter, drops the picked tasks that wait, and orders those that run to end or take a signal.
+#include <csignal>
+
+#include "engine/base/lists.h"
+#include "engine/jobs/selection.h"
+#include "engine/round/operations.h"
+
+namespace trestle::engine {
+namespace {
+
+constexpr std::uint32_t max_signal = 64;
+
+void drop_waiting(Desk& desk, const Picked& picked) {
+  const JobId id = picked.job->id;
+  const std::size_t first = desk.effects.dropped.size();
+  for (const auto& [segment, indices] : picked.waiting)
+    desk.effects.dropped.push_back({segment->profile, indices, desk.now()});
+  for (const DroppedTasks& dropped : std::span(desk.effects.dropped).subspan(first)) {
+    desk.claims.claim_places(*dropped.profile, -static_cast<std::int64_t>(dropped.indices.size()));
+    desk.jobs.remove_waiting(id, dropped.profile->id, dropped.indices);
+    desk.state.head.ended_tasks += dropped.indices.size();
+  }
+  desk.jobs.retire_if_done(id);
+}
+
+std::vector<JobId> find_candidates(const Desk& desk, const Selection& selection, const JobFilter& filter) {
+  if (!filter.jobs.empty() || filter.names.empty()) return selection.candidates();
+  std::vector<JobId> ids;
+  for (const std::string& name : filter.names) std::ranges::copy(desk.jobs.named(name), std::back_inserter(ids));
+  sort_and_deduplicate(ids);
+  return ids;
+}
+
+}  // namespace
+
+void kill(Desk& desk, RunId id, KillCause cause) {
+  if (desk.state.runs.find(id)->ending) return;
+  const Run& run = desk.jobs.change_run(id, [&](Run& changed) { changed.ending = cause; });
+  desk.effects.kills.push_back({id, run.grants.front().node, cause});
+}
+
+Result<JobOutcomes> cancel(Desk& desk, const Caller& caller, const CancelJobs& command) {
+  TRESTLE_TRY(check_filter(command.filter));
+  if (command.signal > max_signal) return fail("there is no signal " + std::to_string(command.signal));
+  const bool cancels = command.signal == 0 || (command.signal == SIGKILL && !command.script_only);
+  const Selection selection(desk.state, command.filter, caller);
+  const Rights rights = desk.rights_of(caller);
+  JobOutcomes outcomes;
+  for (const JobId id : find_candidates(desk, selection, command.filter)) {
+    const Picked picked = selection.pick(*desk.state.jobs.find(id));
+    if (picked.empty()) continue;
+    const auto refuse = [&](ErrorCode code) {
+      if (!command.filter.jobs.empty()) outcomes.failures.push_back({std::to_string(raw(id)), {code}});
+    };
+    if (!may_change(picked, caller, rights)) {
+      refuse(ErrorCode::AccessDenied);
+    } else if (cancels) {
+      drop_waiting(desk, picked);
+      for (const Run* run : picked.running) kill(desk, run->id, KillCause::Cancelled);
+    } else if (picked.running.empty()) {
+      refuse(ErrorCode::JobNotRunning);
+    } else {
+      for (const Run* run : picked.running) {
+        desk.effects.kills.push_back(
+            {run->id, run->grants.front().node, KillCause::Signal, command.signal, command.script_only});
+      }
+    }
+  }
+  return outcomes;
+}
+
+}  // namespace trestle::engine

@@ -1,0 +1,77 @@
+// Every change to a job or a run goes through here, which keeps the indexes, the queues and the journal in step.
+// Counters and nodes are the callers' business: see `Claims`.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/round/effects.h"
+#include "engine/round/queue_post.h"
+
+namespace trestle::engine {
+
+class JobTable {
+ public:
+  JobTable(State& state, Effects& effects, QueuePost& queues);
+  ~JobTable();
+
+  // Names a payload, and stores it if no job has it yet. The next `add` must hold the key.
+  PayloadKey keep_payload(Uid owner, std::string bytes);
+  std::shared_ptr<const Origin> share_origin(Origin origin) const;
+
+  // These give a new record its id.
+  std::shared_ptr<const Profile> adopt(std::shared_ptr<Profile> profile);
+  std::shared_ptr<const Assignment> adopt(std::shared_ptr<Assignment> assignment);
+
+  void add(Job job);
+  void restore(Job job);
+  void restore(std::shared_ptr<Run> run);
+
+  // Puts tasks into a job, where they join a segment of equal settings, or takes them out.
+  void add_waiting(JobId id, std::shared_ptr<Profile> profile, IndexSet indices);
+  void remove_waiting(JobId id, ProfileId profile, const IndexSet& indices);
+  void set_throttle(JobId id, std::uint32_t throttle);
+
+  // Starts the segment's first task. If it was the last, the segment goes.
+  const Run& start(Job& job, Segment& segment, std::shared_ptr<const Assignment> assignment, Grants grants);
+  // Takes back the round's latest start. The queues must then start afresh.
+  void undo_start();
+
+  // Changes a run's copy, and keeps the original for the claims that point into it.
+  template <class Change>
+  const Run& change_run(RunId id, Change change) {
+    replaced_runs_.push_back(state_.runs.share(id));
+    auto changed = std::make_shared<Run>(*replaced_runs_.back());
+    change(*changed);
+    return replace(std::move(changed));
+  }
+
+  SharedRun end(RunId id);
+
+  // Drops the job if it has no task left.
+  void retire_if_done(JobId id);
+
+  // The jobs that have or had the name, and perhaps a few others.
+  std::vector<JobId> named(std::string_view name) const;
+
+  void close_round();
+
+ private:
+  struct Indexes;
+
+  const Run& replace(std::shared_ptr<Run> run);
+  void index_name(JobId id, const Profile& profile);
+  void enlist(const Job& job);
+  void drop(const Job& job);
+  void release_payload(const PayloadKey& key);
+
+  State& state_;
+  Effects& effects_;
+  QueuePost& queues_;
+  std::unique_ptr<Indexes> indexes_;
+  std::vector<JobId> changed_;
+  std::vector<SharedRun> replaced_runs_;
+};
+
+}  // namespace trestle::engine

@@ -1,0 +1,74 @@
+// What a round can do. A submission or an update is planned first, which claims but changes no job, and is carried out
+// once the owners have granted its claims.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/round/desk.h"
+
+namespace trestle::engine {
+
+struct SubmissionPlan {
+  std::shared_ptr<const Origin> origin;
+  std::shared_ptr<Profile> profile;
+};
+
+struct UpdatePlan {
+  struct Waiting {
+    ProfileId from{};
+    IndexSet indices;
+    std::shared_ptr<Profile> to;
+  };
+  struct Running {
+    RunId run{};
+    std::shared_ptr<Profile> to;  // Runs that shared an assignment share this too, and stand together.
+  };
+  struct OfJob {
+    JobId id{};
+    std::vector<Waiting> waiting;
+    std::vector<Running> running;
+    std::optional<std::uint32_t> throttle;
+  };
+
+  std::vector<OfJob> jobs;
+  JobOutcomes outcomes;
+};
+
+// `planned` counts the submissions that are planned and not yet carried out.
+Result<SubmissionPlan> plan_submission(Desk& desk, const Caller& caller, const SubmitJob& command, std::size_t planned);
+Submitted carry_out(Desk& desk, SubmissionPlan plan, SubmitJob command);
+
+Result<UpdatePlan> plan_update(Desk& desk, const Caller& caller, const UpdateJobs& command);
+JobOutcomes carry_out(Desk& desk, UpdatePlan plan);
+
+Result<JobOutcomes> cancel(Desk& desk, const Caller& caller, const CancelJobs& command);
+
+// Orders a run to end. It holds what it has until its node reports the end.
+void kill(Desk& desk, RunId run, KillCause cause);
+
+void end_runs(Desk& desk, const std::vector<RunEnd>& ends);
+
+// Reports of one round come together, as finding the nodes' runs takes one pass over all runs.
+void take_node_reports(Desk& desk, const std::vector<const ReportNode*>& reports);
+
+// Ends the jobs that are over their time or budget, and wakes those that wait for time to pass.
+void fire_timers(Desk& desk);
+void watch_time_limit(Desk& desk, const Run& run);
+void watch_budgets(Desk& desk);
+
+struct PolicyOutcome {
+  PolicyEdited answer;
+  bool owners_must_adopt = false;  // The views have been counted anew.
+};
+
+// No claim may be unsettled.
+Result<PolicyOutcome> edit_policy(Desk& desk, const Caller& caller, EditPolicy command);
+
+// Sets every view to what the jobs imply, and keeps the usage. The owners must then adopt them.
+void recount_views(Desk& desk);
+
+// Takes over what recovery found. The owners must then adopt the views.
+void restore(Desk& desk, Restored restored);
+
+}  // namespace trestle::engine

@@ -1,0 +1,67 @@
+#include "engine/round/queue_post.h"
+
+#include "engine/base/lists.h"
+
+namespace trestle::engine {
+
+QueuePost::QueuePost(State& state) : state_(state) {
+  while (mail_.size() < state.cluster->partition_count()) mail_.push_back({next_id<PartitionId>(mail_)});
+}
+
+void QueuePost::post(const Job& job, const Profile& profile, bool enters) {
+  for (const Route& route : profile.routes) {
+    if (!is_queued(profile, route)) continue;
+    mail_[raw(route.demand->partition)].changes.push_back(
+        {class_of(job, profile, route), {job.id, profile.id}, enters});
+  }
+}
+
+void QueuePost::start_afresh() {
+  for (QueueMail& mail : mail_) mail = {mail.partition, true};
+  state_.jobs.for_each([&](const Job& job) {
+    for (const Segment& segment : job.segments) enter(job, *segment.profile);
+  });
+}
+
+void QueuePost::stir(const Terms& terms) {
+  is_stirred_.resize(state_.counters.size());
+  stirrings_.a_run_ended = true;
+  for (const Charge& charge : terms.charges) {
+    if (is_stirred_[raw(charge.counter)]) continue;
+    is_stirred_[raw(charge.counter)] = true;
+    stirrings_.counters.push_back(charge.counter);
+  }
+}
+
+void QueuePost::stir(NodeId node) {
+  for (const Membership& membership : state_.cluster->memberships(node))
+    mail_[raw(membership.partition)].nodes_gained_room = true;
+}
+
+void QueuePost::address(Exchange& exchange, bool for_offers) {
+  exchange.terms = &state_.terms;
+  if (for_offers) {
+    sort_and_deduplicate(stirrings_.throttles);
+    sort_and_deduplicate(stirrings_.changed_terms);
+    exchange.stirrings = &stirrings_;
+  }
+  for (QueueMail& mail : mail_) {
+    const bool may_offer = state_.queues[mail.partition].entries > 0 && (mail.nodes_gained_room || !stirrings_.empty());
+    if (mail.has_news() || (for_offers && may_offer)) exchange.queues.push_back(&mail);
+  }
+}
+
+void QueuePost::settle(const Exchange& exchange) {
+  for (QueueMail* mail : exchange.queues) {
+    state_.queues.edit(mail->partition) = mail->status;
+    mail->starts_afresh = false;
+    mail->verdicts.clear();
+    mail->changes.clear();
+  }
+  if (exchange.stirrings == nullptr) return;
+  for (QueueMail& mail : mail_) mail.nodes_gained_room = false;
+  for (const CounterId counter : stirrings_.counters) is_stirred_[raw(counter)] = false;
+  stirrings_ = {};
+}
+
+}  // namespace trestle::engine

@@ -1,0 +1,91 @@
+#include "engine/round/starter.h"
+
+#include <algorithm>
+
+#include "engine/base/invariant.h"
+#include "engine/round/operations.h"
+
+namespace trestle::engine {
+namespace {
+
+bool same_size(const Grant& left, const Grant& right, const Cluster& cluster) {
+  if (left.cpus != right.cpus || left.memory != right.memory) return false;
+  return (left.devices | right.devices) == 0 ||
+         tres_of(left, cluster.hardware(left.node)) == tres_of(right, cluster.hardware(right.node));
+}
+
+}  // namespace
+
+std::shared_ptr<const Assignment> Starter::assign(Segment& segment, const ClassKey& key, const Amounts& tres) {
+  const auto& routes = segment.profile->routes;
+  const auto route = static_cast<std::uint32_t>(std::ranges::find(routes, key.terms, &Route::terms) - routes.begin());
+  const std::int64_t usage_factor = desk_.state.terms[key.terms]->usage_factor;
+  if (route < segment.latest.size()) {
+    const auto& latest = segment.latest[route];
+    if (latest && latest->tres == tres && latest->usage_factor == usage_factor) return latest;
+  }
+  auto assignment =
+      desk_.jobs.adopt(std::make_shared<Assignment>(segment.profile->submission->id, key.terms, route, tres,
+                                                    usage_factor, key.time_limit, AssignmentId{}, segment.profile));
+  if (segment.profile->submission->array) {
+    segment.latest.resize(routes.size());
+    segment.latest[route] = assignment;
+  }
+  return assignment;
+}
+
+std::int64_t Starter::most_runs(const Job& job, const Segment& segment, const ClassKey& key,
+                                const Placed& placed) const {
+  // Another segment may have the indices in the next gap, and those go first.
+  const IndexRange& range = segment.indices.ranges.front();
+  std::int64_t runs = (range.last - range.first) / segment.indices.step + 1;
+  if (runs == 1 || placed.grants.size() > 1) return 1;
+  if (job.throttle > 0) runs = std::min<std::int64_t>(runs, job.throttle - job.running);
+  const Ask ask{placed.footprint, placed.footprint, key.time_limit, key.waives_time_caps, &placed.grants};
+  return std::min(runs, Judge(*desk_.state.terms[key.terms], &desk_.state.tallies, desk_.now()).runs_that_pass(ask));
+}
+
+void Starter::start(const ClassKey& key, const Entry& entry, Placed placed) {
+  State& state = desk_.state;
+  Claims& claims = desk_.claims;
+  const Terms& terms = *state.terms[key.terms];
+  Job& job = state.jobs.edit(entry.job);
+  Segment& segment = *Job::find_segment(job, entry.profile);
+  const auto assignment = assign(segment, key, placed.footprint.total);
+  const std::int64_t most = most_runs(job, segment, key, placed);
+
+  batches_.push_back({claims.next_number(), desk_.effects.started.size()});
+  Load& load = claims.open();
+  std::int64_t runs = 0;
+  for (Grants grants = std::move(placed.grants);;) {
+    const Run& run = desk_.jobs.start(job, segment, assignment, std::move(grants));
+    for (const Grant& grant : run.grants) claims.take(grant);
+    add_nodes(load, run.grants, terms, 1);
+    watch_time_limit(desk_, run);
+    if (++runs == most) break;
+    grants = place(*key.demand, {*state.cluster, state.nodes, claims.index(key.demand->partition)});
+    if (grants.size() != 1 || !same_size(grants.front(), run.grants.front(), *state.cluster)) break;
+  }
+  load.waiting = -runs;
+  add_runs(load, *assignment, terms, runs, desk_.now() + key.time_limit);
+  claims.charge(terms);
+  give_up_other_places(*assignment->profile, terms, runs);
+}
+
+void Starter::give_up_other_places(const Profile& profile, const Terms& terms, std::int64_t runs) {
+  if (profile.routes.size() == 1) return;
+  desk_.claims.open().waiting = -runs;
+  for_each_place(profile, desk_.state.terms, [&](const Charge& charge) {
+    if (!terms.is_charged_to(charge.counter)) desk_.claims.charge(charge);
+  });
+}
+
+ClaimNumber Starter::undo_from(ClaimNumber refused) {
+  const auto after = std::ranges::upper_bound(batches_, refused, {}, &Batch::first_claim);
+  TRESTLE_INVARIANT(after != batches_.begin());  // What gives back is never refused.
+  const Batch batch = *(after - 1);
+  while (desk_.effects.started.size() > batch.first_start) desk_.jobs.undo_start();
+  return batch.first_claim;
+}
+
+}  // namespace trestle::engine

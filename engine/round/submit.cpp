@@ -1,0 +1,121 @@
+// A submission: takes a request, and gives a job record with its submit places, or a refusal.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/accounts/policy_editor.h"
+#include "engine/base/lists.h"
+#include "engine/round/admission.h"
+#include "engine/round/operations.h"
+
+namespace trestle::engine {
+namespace {
+
+Result<> check_program(const SubmitJob& command) {
+  if (command.script.size() > max_script_bytes)
+    return fail(fmt::format("a script may have {} bytes", max_script_bytes));
+  if (command.environment.size() > max_environment_bytes) {
+    return fail(fmt::format("an environment may have {} bytes", max_environment_bytes));
+  }
+  const JobProgram& program = command.program;
+  std::size_t argument_bytes = 0;
+  for (const std::string& argument : program.arguments) argument_bytes += argument.size() + 1;
+  if (argument_bytes > max_text_bytes)
+    return fail(fmt::format("a script's arguments may have {} bytes", max_text_bytes));
+  for (const std::string* path : {&program.command, &program.work_dir, &program.output, &program.error, &program.input,
+                                  &program.submit_dir, &program.submit_host}) {
+    if (path->size() > max_text_bytes) return fail(fmt::format("a path may have {} bytes", max_text_bytes));
+    if (path->find('\0') != std::string::npos) return fail("a path holds a NUL byte");
+  }
+  return {};
+}
+
+Result<> check_array(const SubmitJob& command, const Config& config) {
+  if (!command.array) return {};
+  if (command.array->empty() || !command.array->well_formed())
+    return fail(ErrorCode::InvalidArray, "the indices are malformed");
+  if (command.array->back() >= config.max_array_size) {
+    return fail(ErrorCode::InvalidArray, fmt::format("index {} is not below MaxArraySize, which is {}",
+                                                     command.array->back(), config.max_array_size));
+  }
+  return {};
+}
+
+Result<> check_room(const Desk& desk, Uid uid, std::size_t planned) {
+  const UserJobs* user = desk.state.users.find(UserId{uid});
+  const std::size_t most = desk.max_job_records;
+  const std::size_t share = most - most / 4;
+  if (desk.state.jobs.size() + planned >= most) {
+    return fail(ErrorCode::QueueFull, fmt::format("the controller has memory for {} jobs and arrays", most));
+  }
+  if ((user != nullptr ? user->count : 0) + planned >= share) {
+    return fail(ErrorCode::QueueFull, fmt::format("one user may have {} jobs and arrays; an array counts once", share));
+  }
+  return {};
+}
+
+Result<> enrol_if_new(Desk& desk, const std::string& user) {
+  if (desk.config().require_associations || desk.policy().find_member(user) != nullptr) return {};
+  return plan_enrolment(user, desk.policy()).map([&](const PolicyChanges& changes) { desk.change_policy(changes); });
+}
+
+Origin origin_of(const Caller& caller, const JobProgram& program, const Config& config) {
+  Origin origin{caller.uid, caller.gid, caller.user, caller.group, {}, program};
+  for (const PartitionConfig& partition : config.partitions) {
+    for (const std::string& group : partition.allow_groups) {
+      if (group == caller.group || contains(caller.groups, group)) origin.groups.push_back(group);
+    }
+  }
+  sort_and_deduplicate(origin.groups);
+  return origin;
+}
+
+}  // namespace
+
+Result<SubmissionPlan> plan_submission(Desk& desk, const Caller& caller, const SubmitJob& command,
+                                       std::size_t planned) {
+  TRESTLE_TRY(check_settings(command.settings));
+  TRESTLE_TRY(check_program(command));
+  TRESTLE_TRY(check_array(command, desk.config()));
+  TRESTLE_TRY(check_room(desk, caller.uid, planned));
+  if (command.settings.nice < 0 && !desk.rights_of(caller).is_operator()) {
+    return fail("Invalid --nice value: only an operator may give a negative one");
+  }
+  TRESTLE_TRY(enrol_if_new(desk, caller.user));
+
+  SubmissionPlan plan{desk.jobs.share_origin(origin_of(caller, command.program, desk.config())),
+                      std::make_shared<Profile>()};
+  JobSettings& settings = plan.profile->settings = command.settings;
+  settings.time_limit_set_by.reset();
+  if (settings.hold != Hold::None) settings.hold = Hold::User;
+  const auto tasks = static_cast<std::int64_t>(command.array ? command.array->size() : 1);
+  TRESTLE_TRY(admit(desk, *plan.origin, *plan.profile, tasks, nullptr));
+  desk.claims.claim_places(*plan.profile, tasks);
+  return plan;
+}
+
+Submitted carry_out(Desk& desk, SubmissionPlan plan, SubmitJob command) {
+  Head& head = desk.state.head;
+  head.last_job = JobId{std::max(raw(head.last_job) + 1, desk.config().first_job_id)};
+  const Uid owner = plan.origin->uid;
+  Submission submission{head.last_job,
+                        head.time,
+                        std::nullopt,
+                        desk.jobs.keep_payload(owner, std::move(command.script)),
+                        desk.jobs.keep_payload(owner, std::move(command.environment)),
+                        std::move(plan.origin)};
+  if (const auto& array = command.array) {
+    submission.array = {array->front(), array->back(), array->step, static_cast<std::uint32_t>(array->size())};
+  }
+  Job job{.id = head.last_job,
+          .throttle = command.array ? command.throttle : 0,
+          .submission = std::make_shared<const Submission>(std::move(submission))};
+  plan.profile->submission = job.submission;
+  Submitted answer{job.id, find_warnings(desk.state, *plan.profile)};
+  job.segments.push_back(
+      {desk.jobs.adopt(std::move(plan.profile)), command.array ? std::move(*command.array) : IndexSet::of(0, 0)});
+  desk.jobs.add(std::move(job));
+  return answer;
+}
+
+}  // namespace trestle::engine

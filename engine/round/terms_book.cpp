@@ -1,0 +1,182 @@
+#include "engine/round/terms_book.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "engine/base/lists.h"
+#include "engine/limits/precedence.h"
+
+namespace trestle::engine {
+namespace {
+
+struct KeyHash {
+  std::size_t operator()(const TermsKey& key) const { return absl::HashOf(key.association, key.qos, key.partition); }
+  std::size_t operator()(const Source& key) const { return absl::HashOf(key.authority, key.id); }
+  std::size_t operator()(const CounterKey& key) const {
+    return absl::HashOf((*this)(key.owner), key.scope, key.holder);
+  }
+};
+
+bool exists(Source owner, const Policy& policy) {
+  return owner.authority == Authority::Qos ? policy.has(QosId{owner.id}) : policy.has(AssociationId{owner.id});
+}
+
+bool same_accounting(const Charge& left, const Charge& right) {
+  return left.counter == right.counter && left.tracking == right.tracking;
+}
+
+}  // namespace
+
+struct TermsBook::Ids {
+  struct Owner {
+    OwnerId id;
+    std::uint32_t slots = 0;
+  };
+
+  absl::flat_hash_map<TermsKey, TermsId, KeyHash> terms;
+  absl::flat_hash_map<CounterKey, CounterId, KeyHash> counters;
+  absl::flat_hash_map<Source, Owner, KeyHash> owners;
+};
+
+TermsBook::TermsBook(State& state)
+    : state_(state), ids_(std::make_unique<Ids>()), top_qos_priority_(find_top_qos_priority()) {}
+
+TermsBook::~TermsBook() = default;
+
+TermsId TermsBook::find_or_add(const TermsKey& key) {
+  const auto [place, is_new] = ids_->terms.try_emplace(key, next_id<TermsId>(state_.terms));
+  if (is_new) state_.terms.push_back(std::make_shared<const Terms>(draw_up(key)));
+  return place->second;
+}
+
+CounterId TermsBook::find_or_add(const CounterKey& key) {
+  const auto [place, is_new] = ids_->counters.try_emplace(key, next_id<CounterId>(state_.counters));
+  if (is_new) {
+    Ids::Owner& owner = ids_->owners.try_emplace(key.owner, Ids::Owner{next_id<OwnerId>(ids_->owners)}).first->second;
+    state_.counters.push_back({key, owner.id, owner.slots++, tracking_for(key)});
+    state_.tallies.push_back({});
+  }
+  return place->second;
+}
+
+const Tally* TermsBook::find_tally(const CounterKey& key) const {
+  const auto place = ids_->counters.find(key);
+  return place == ids_->counters.end() ? nullptr : &state_.tallies[place->second];
+}
+
+Tracking TermsBook::tracking_for(const CounterKey& key) const {
+  const Config& config = state_.cluster->config();
+  const Policy& policy = *state_.policy;
+  Tracking tracking{.usage = key.scope == Scope::Group};
+  for (const LimitValue& value : limits_on(key, policy)) {
+    const LimitRule& rule = rule_of(value.limit);
+    tracking.nodes |= rule.measure == Measure::Tres && value.tres == "node";
+    tracking.bookings |= gauge_of(rule, 0, config).reads_bookings();
+  }
+  const bool is_exempt =
+      key.owner.authority == Authority::Qos && contains(policy[QosId{key.owner.id}].flags, QosFlag::NoDecay);
+  if (tracking.usage && !is_exempt && config.usage_half_life.count() > 0) {
+    tracking.decay_per_second = std::numbers::ln2 / static_cast<double>(Seconds(config.usage_half_life).count());
+  }
+  return tracking;
+}
+
+std::uint32_t TermsBook::find_top_qos_priority() const {
+  std::uint32_t top = 1;
+  for (const auto& qos : state_.policy->all_qos()) top = std::max(top, qos ? qos->priority : 0);
+  return top;
+}
+
+// Each factor counts as a share of the highest there is.
+std::int64_t TermsBook::priority_of(const Qos& qos, const PartitionConfig& partition) const {
+  const Config& config = state_.cluster->config();
+  std::uint32_t top_factor = 1;
+  for (const PartitionConfig& other : config.partitions) top_factor = std::max(top_factor, other.priority_factor);
+  return static_cast<std::int64_t>(std::uint64_t{config.priority_weight_qos} * qos.priority / top_qos_priority_ +
+                                   std::uint64_t{config.priority_weight_partition} * partition.priority_factor /
+                                       top_factor);
+}
+
+Terms TermsBook::draw_up(const TermsKey& key) {
+  const Policy& policy = *state_.policy;
+  const Cluster& cluster = *state_.cluster;
+  Terms terms{.usage_factor = std::llround(policy[key.qos].usage_factor * factor_unit),
+              .partition = cluster.find_partition(key.partition),
+              .bar = find_bar(key, policy, cluster),
+              .key = key};
+  if (terms.partition) {
+    const PartitionConfig& partition = *cluster.partition(*terms.partition).config;
+    terms.tier = partition.priority_tier;
+    terms.priority = priority_of(policy[key.qos], partition);
+  }
+  for (const QosId qos : charged_qos(key, policy, cluster))
+    terms.deny_on_limit |= contains(policy[qos].flags, QosFlag::DenyOnLimit);
+  for (const CounterKey& charged : charged_counters(key, policy, cluster)) {
+    const CounterId id = find_or_add(charged);
+    const Counter& counter = state_.counters[id];
+    terms.charges.push_back({id, counter.owner, counter.slot, counter.tracking});
+    terms.tracks_nodes |= counter.tracking.nodes;
+    terms.tracks_bookings |= counter.tracking.bookings;
+  }
+  for (Ruling& ruling : rulings(key, policy, cluster)) {
+    if (ruling.overridden_by) continue;
+    Check& check = ruling.check;
+    if (ruling.counter) {
+      check.counter = find_or_add(*ruling.counter);
+      std::ranges::find(terms.charges, *check.counter, &Charge::counter)->caps.push_back({check.gauge, check.cap});
+    }
+    has_open_budgets_ |= check.gauge.reads_usage() && !check.gauge.adds_bookings;
+    (check.gauge.measure == Measure::SubmittedJobs ? terms.submit_checks : terms.checks).push_back(check);
+  }
+  return terms;
+}
+
+TermsBook::Revision TermsBook::revise(const PolicyChanges& changes) {
+  const Policy& policy = *state_.policy;
+  std::vector<Source> edited;
+  for (const auto& change : changes.qos) edited.push_back(Source::of(change.key));
+  for (const auto& change : changes.associations) edited.push_back(Source::of(change.key));
+  // A record that has no counter yet bears on no terms, unless it is a QOS that a partition was waiting for.
+  std::erase_if(edited, [&](Source owner) { return !ids_->owners.contains(owner); });
+  sort_and_deduplicate(edited);
+  if (edited.empty() && changes.qos.empty()) return {};
+  const std::uint32_t old_top = std::exchange(top_qos_priority_, find_top_qos_priority());
+
+  Revision revision;
+  std::vector<bool> is_retracked(state_.counters.size());
+  const auto is_edited = [&](const Charge& charge) {
+    return std::ranges::binary_search(edited, state_.counters[charge.counter].key.owner);
+  };
+  std::vector<TermsId> affected;
+  state_.terms.for_each([&](TermsId id, const auto& terms) {
+    if (!policy.has(terms->key.association) || !policy.has(terms->key.qos)) return;
+    if (terms->bar || old_top != top_qos_priority_ || std::ranges::any_of(terms->charges, is_edited))
+      affected.push_back(id);
+  });
+  const auto retrack = [&](CounterId id) {
+    const Counter& counter = state_.counters[id];
+    if (is_retracked[raw(id)] || !exists(counter.key.owner, policy)) return;
+    is_retracked[raw(id)] = true;
+    const Tracking tracking = tracking_for(counter.key);
+    revision.needs_recount |= tracking != counter.tracking;
+    state_.counters.edit(id).tracking = tracking;
+  };
+  for (const Source owner : edited) retrack(ids_->counters.at(CounterKey{owner}));
+  for (const TermsId id : affected) {
+    for (const Charge& charge : state_.terms[id]->charges) retrack(charge.counter);
+  }
+  for (const TermsId id : affected) {
+    const Terms& old = *state_.terms[id];
+    Terms revised = draw_up(old.key);
+    if (revised == old) continue;
+    revision.changed.push_back(id);
+    revision.needs_recount |= !std::ranges::equal(revised.charges, old.charges, same_accounting);
+    state_.terms.edit(id) = std::make_shared<const Terms>(std::move(revised));
+  }
+  return revision;
+}
+
+}  // namespace trestle::engine

@@ -1,0 +1,46 @@
+// Makes terms and counters as jobs first need them, and keeps them in step with the policy.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/jobs/state.h"
+
+namespace trestle::engine {
+
+class TermsBook {
+ public:
+  explicit TermsBook(State& state);
+  ~TermsBook();
+
+  // The key's association and QOS must exist.
+  TermsId find_or_add(const TermsKey& key);
+  CounterId find_or_add(const CounterKey& key);
+  const Tally* find_tally(const CounterKey& key) const;
+
+  struct Revision {
+    std::vector<TermsId> changed;
+    bool needs_recount = false;  // Jobs are now charged to other counters, or counters track other things.
+  };
+
+  // Call it after the changes have been applied to the policy, when no claim is unsettled.
+  Revision revise(const PolicyChanges& changes);
+
+  // Whether any terms have a budget that a running job may exhaust.
+  bool has_open_budgets() const { return has_open_budgets_; }
+
+ private:
+  struct Ids;
+
+  Terms draw_up(const TermsKey& key);
+  Tracking tracking_for(const CounterKey& key) const;
+  std::int64_t priority_of(const Qos& qos, const PartitionConfig& partition) const;
+  std::uint32_t find_top_qos_priority() const;
+
+  State& state_;
+  std::unique_ptr<Ids> ids_;
+  std::uint32_t top_qos_priority_;
+  bool has_open_budgets_ = false;
+};
+
+}  // namespace trestle::engine

@@ -1,0 +1,266 @@
+// An update: takes the picked tasks and new values, and gives each job's tasks new profiles, whole or not at all.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/jobs/selection.h"
+#include "engine/limits/wording.h"
+#include "engine/round/admission.h"
+#include "engine/round/operations.h"
+
+namespace trestle::engine {
+namespace {
+
+template <class Field, class Value>
+void assign(Field& field, const std::optional<Value>& value) {
+  if (value) field = *value;
+}
+
+void change_resources(Resources& resources, const UpdateJobs& command) {
+  assign(resources.min_nodes, command.min_nodes);
+  assign(resources.max_nodes, command.max_nodes ? command.max_nodes : command.min_nodes);
+  assign(resources.tasks, command.tasks);
+  assign(resources.tasks_per_node, command.tasks_per_node);
+  assign(resources.cpus_per_task, command.cpus_per_task);
+  // NumCPUs states the whole size, so an older figure must not keep a job from shrinking; nor an older NumCPUs.
+  if (command.min_cpus && !command.cpus_per_task) resources.cpus_per_task = 0;
+  if (command.cpus_per_task || command.tasks) resources.min_cpus = 0;
+  assign(resources.min_cpus, command.min_cpus);
+  assign(resources.min_cpus_per_node, command.min_cpus_per_node);
+  if (command.memory_per_node || command.memory_per_cpu) {
+    resources.memory_per_node = command.memory_per_node;
+    resources.memory_per_cpu = command.memory_per_cpu;
+  }
+  assign(resources.gres, command.gres);
+  assign(resources.required_nodes, command.required_nodes);
+  assign(resources.excluded_nodes, command.excluded_nodes);
+  assign(resources.licenses, command.licenses);
+}
+
+bool changes_time(const UpdateJobs& command) { return command.time_limit || command.time_limit_change; }
+
+// Whether it sets what only a waiting task can take, and what it must be admitted with again.
+bool changes_routes(const UpdateJobs& command) {
+  return command.account || command.qos || command.partitions || command.min_nodes || command.max_nodes ||
+         command.tasks || command.tasks_per_node || command.cpus_per_task || command.min_cpus ||
+         command.min_cpus_per_node || command.memory_per_node || command.memory_per_cpu || command.gres ||
+         command.required_nodes || command.excluded_nodes || command.licenses;
+}
+
+class JobUpdate {
+ public:
+  JobUpdate(Desk& desk, const Caller& caller, const Rights& rights, const UpdateJobs& command, const Picked& picked)
+      : desk_(desk), caller_(caller), rights_(rights), command_(command), picked_(picked), plan_{picked.job->id} {}
+
+  Result<UpdatePlan::OfJob> plan() && {
+    if (command_.throttle && !picked_.job->submission->array)
+      return fail(ErrorCode::InvalidArray, "the job is no array");
+    if (picked_.waiting.empty() && changes_routes(command_)) return fail(ErrorCode::JobNotPending);
+    if (command_.nice.value_or(0) < 0 && !rights_.is_operator()) {
+      return fail(ErrorCode::AccessDenied, "only an operator may give a negative nice value");
+    }
+    plan_.throttle = command_.throttle;
+    for (const auto& [segment, indices] : picked_.waiting) TRESTLE_TRY(plan_waiting(*segment->profile, indices));
+    if (command_.name || command_.comment || changes_time(command_)) {
+      std::vector<const Run*> runs = picked_.running;
+      std::ranges::sort(runs, {}, [](const Run* run) { return std::pair(run->assignment->id, run->id); });
+      for (const Run* run : runs) TRESTLE_TRY(plan_running(*run));
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  bool is_own() const { return picked_.job->submission->origin->uid == caller_.uid; }
+
+  Result<std::shared_ptr<Profile>> relabel(const Profile& before, Minutes time_limit) const {
+    auto profile = std::make_shared<Profile>(before);
+    JobSettings& settings = profile->settings;
+    assign(settings.name, command_.name);
+    assign(settings.comment, command_.comment);
+    if (!changes_time(command_)) return profile;
+    if (!command_.time_limit && time_limit == unlimited_time)
+      return fail(ErrorCode::InvalidTimeLimit, "the job has no time limit to change");
+    const Minutes change = std::clamp(command_.time_limit_change.value_or(Minutes(0)), -unlimited_time, unlimited_time);
+    settings.time_limit = command_.time_limit.value_or(time_limit + change);
+    settings.time_limit_set_by = rights_.is_operator() ? std::optional(caller_.uid) : std::nullopt;
+    return profile;
+  }
+
+  Result<> change_hold(JobSettings& settings) const {
+    if (!command_.hold) return {};
+    const bool oversees = rights_.is_operator() || (!is_own() && rights_.coordinates(settings.account));
+    if (settings.hold == Hold::Administrator && !oversees) {
+      if (command_.hold == Hold::None) return fail(ErrorCode::AccessDenied, "an administrator holds the job");
+      return {};
+    }
+    settings.hold = command_.hold == Hold::Administrator && is_own() ? Hold::User : *command_.hold;
+    return {};
+  }
+
+  Result<> plan_waiting(const Profile& before, const IndexSet& indices) {
+    auto profile = relabel(before, before.routes.front().time_limit);
+    TRESTLE_TRY(profile);
+    JobSettings& settings = (*profile)->settings;
+    TRESTLE_TRY(change_hold(settings));
+    assign(settings.nice, command_.nice);
+    assign(settings.account, command_.account);
+    assign(settings.qos, command_.qos);
+    assign(settings.partitions, command_.partitions);
+    change_resources(settings.resources, command_);
+    // A waiver was given for the job as it stood. Its owner must not carry it to other terms or a larger size.
+    if (changes_routes(command_) && !rights_.is_operator()) settings.time_limit_set_by.reset();
+    if (settings == before.settings) return {};
+    TRESTLE_TRY(check_settings(settings));
+
+    if (changes_routes(command_) || changes_time(command_)) {
+      const auto tasks = static_cast<std::int64_t>(indices.size());
+      TRESTLE_TRY(admit(desk_, *before.submission->origin, **profile, tasks, &before));
+      move_places(before, **profile, tasks);
+    }
+    plan_.waiting.push_back({before.id, indices, std::move(*profile)});
+    return {};
+  }
+
+  // Only the places that differ move, so a lowered submit limit takes none that the tasks hold.
+  void move_places(const Profile& before, const Profile& after, std::int64_t tasks) {
+    if (std::ranges::equal(before.routes, after.routes, {}, &Route::terms, &Route::terms)) return;
+    const auto claim_others = [&](const Profile& own, const Profile& other, std::int64_t waiting) {
+      desk_.claims.open().waiting = waiting;
+      for_each_place(own, desk_.state.terms, [&](const Charge& charge) {
+        const auto has_it = [&](const Route& route) {
+          return desk_.state.terms_of(route).is_charged_to(charge.counter);
+        };
+        if (std::ranges::none_of(other.routes, has_it)) desk_.claims.charge(charge);
+      });
+    };
+    claim_others(before, after, -tasks);
+    claim_others(after, before, tasks);
+  }
+
+  Result<> plan_running(const Run& run) {
+    const Assignment& assignment = *run.assignment;
+    if (&assignment != std::exchange(latest_assignment_, &assignment)) {
+      auto profile = relabel(*assignment.profile, assignment.time_limit);
+      TRESTLE_TRY(profile);
+      TRESTLE_TRY(check_settings((*profile)->settings));
+      latest_profile_ = std::move(*profile);
+      if (changes_time(command_))
+        latest_profile_->routes[assignment.route].time_limit = *latest_profile_->settings.time_limit;
+    }
+    const Minutes time_limit = latest_profile_->routes[assignment.route].time_limit;
+    if (time_limit > assignment.time_limit && !rights_.is_operator()) {
+      return fail(ErrorCode::AccessDenied, "only an operator may lengthen a running job");
+    }
+    if (time_limit != assignment.time_limit) TRESTLE_TRY(rebook(run, run.start + time_limit));
+    plan_.running.push_back({run.id, latest_profile_});
+    return {};
+  }
+
+  // Nobody passes a shared counter, so a longer time limit must fit into the minutes that may be booked.
+  Result<> rebook(const Run& run, Time deadline) {
+    const Assignment& assignment = *run.assignment;
+    const Terms& terms = *desk_.state.terms[assignment.terms];
+    if (!terms.tracks_bookings) return {};
+    std::vector<Finding> findings;
+    const auto read = [&](const Check& check) {
+      return desk_.state.tallies[*check.counter].read(check.gauge, desk_.now());
+    };
+    for (const Check& check : terms.checks) {
+      if (check.gauge.reads_bookings()) findings.push_back({&check, read(check)});
+    }
+    Load& load = desk_.claims.open();
+    if (!run.is_overdue) load.book(assignment.tres, -1, assignment.usage_factor, run.deadline());
+    if (deadline > desk_.now()) load.book(assignment.tres, 1, assignment.usage_factor, deadline);
+    desk_.claims.charge(terms);
+    for (Finding& finding : findings) {
+      finding.asked = read(*finding.check) - finding.used;
+      if (finding.fails()) return fail(ErrorCode::PolicyViolation, describe(finding, desk_.policy(), desk_.cluster()));
+    }
+    return {};
+  }
+
+  Desk& desk_;
+  const Caller& caller_;
+  const Rights& rights_;
+  const UpdateJobs& command_;
+  const Picked& picked_;
+  UpdatePlan::OfJob plan_;
+  const Assignment* latest_assignment_ = nullptr;
+  std::shared_ptr<Profile> latest_profile_;
+};
+
+void carry_out(Desk& desk, std::vector<UpdatePlan::Running>& changes) {
+  std::shared_ptr<const Assignment> shared;
+  for (auto& [id, profile] : changes) {
+    if (!shared || shared->profile != profile) {
+      auto assignment = std::make_shared<Assignment>(*desk.state.runs.find(id)->assignment);
+      assignment->time_limit = profile->routes[assignment->route].time_limit;
+      assignment->profile = desk.jobs.adopt(profile);
+      shared = desk.jobs.adopt(std::move(assignment));
+    }
+    const bool is_retimed = shared->time_limit != desk.state.runs.find(id)->assignment->time_limit;
+    const Run& changed = desk.jobs.change_run(id, [&](Run& run) {
+      run.assignment = shared;
+      if (is_retimed) run.is_overdue = run.deadline() <= desk.now();
+    });
+    if (!is_retimed) continue;
+    watch_time_limit(desk, changed);
+    desk.queues.stir(*desk.state.terms[shared->terms]);
+  }
+}
+
+}  // namespace
+
+Result<UpdatePlan> plan_update(Desk& desk, const Caller& caller, const UpdateJobs& command) {
+  const State& state = desk.state;
+  const bool is_by_name = command.jobs.empty();
+  JobFilter filter{command.jobs};
+  if (is_by_name) filter.names.push_back(command.named);
+  TRESTLE_TRY(check_filter(filter));
+  const Selection selection(state, filter, caller);
+  const Rights rights = desk.rights_of(caller);
+
+  UpdatePlan plan;
+  const auto note_failure = [&](JobId id, Error error) {
+    const auto ref = std::ranges::find(command.jobs, id, &JobRef::id);
+    plan.outcomes.failures.push_back(
+        {ref != command.jobs.end() ? ref->to_string() : std::to_string(raw(id)), std::move(error)});
+  };
+  for (const JobId id : selection.absent()) {
+    const bool has_been =
+        raw(id) >= desk.config().first_job_id && id <= state.head.last_job && state.jobs.find(id) == nullptr;
+    note_failure(id, {has_been ? ErrorCode::JobFinished : ErrorCode::InvalidJobId});
+  }
+  for (const JobId id : is_by_name ? desk.jobs.named(command.named) : selection.candidates()) {
+    const Picked picked = selection.pick(*state.jobs.find(id));
+    if (picked.empty() || !may_change(picked, caller, rights)) {
+      const bool is_noted = std::ranges::binary_search(selection.absent(), id);
+      if (!is_by_name && !is_noted)
+        note_failure(id, {picked.empty() ? ErrorCode::InvalidJobId : ErrorCode::InvalidUser});
+      continue;
+    }
+    const ClaimNumber first_claim = desk.claims.next_number();
+    if (auto planned = JobUpdate(desk, caller, rights, command, picked).plan()) {
+      plan.jobs.push_back(std::move(*planned));
+    } else {
+      desk.claims.retract(first_claim);
+      note_failure(id, std::move(planned.error()));
+    }
+  }
+  if (is_by_name && plan.jobs.empty() && plan.outcomes.failures.empty()) {
+    return fail(ErrorCode::InvalidJobId, fmt::format("No jobs with name '{:.80}'", command.named));
+  }
+  return plan;
+}
+
+JobOutcomes carry_out(Desk& desk, UpdatePlan plan) {
+  for (UpdatePlan::OfJob& job : plan.jobs) {
+    for (const auto& change : job.waiting) desk.jobs.remove_waiting(job.id, change.from, change.indices);
+    for (auto& change : job.waiting) desk.jobs.add_waiting(job.id, std::move(change.to), std::move(change.indices));
+    if (job.throttle) desk.jobs.set_throttle(job.id, *job.throttle);
+    carry_out(desk, job.running);
+  }
+  return std::move(plan.outcomes);
+}
+
+}  // namespace trestle::engine

@@ -1,0 +1,69 @@
+#include "storage/journal.h"
+
+#include <limits>
+
+#include "storage/reader.h"
+#include "storage/recovery.h"
+#include "storage/round_record.h"
+#include "trestle/detail/concat.h"
+
+namespace trestle::storage {
+namespace {
+
+// These bound the log that recovery replays. A checkpoint rewrites every live run, so it should not come much sooner.
+constexpr std::size_t max_logged_rounds = 4096;
+constexpr std::uint64_t max_logged_records = 1'500'000;
+
+}  // namespace
+
+Result<bool> holds_state(const Store& store) {
+  const auto version = store.get(key_of(Table::Version));
+  TRESTLE_TRY(version);
+  if (*version && **version != format_version) {
+    return fail(ErrorCode::Storage, concat("the state has format ", (*version)->substr(0, 20),
+                                           ", and this release reads format ", format_version));
+  }
+  return version->has_value();
+}
+
+Result<Journal::Opened> Journal::open(std::unique_ptr<Store> store, const engine::Cluster& cluster) {
+  TRESTLE_TRY(holds_state(*store));
+  auto names = guarded([&] { return read_single<Names>(*store, Table::Names); });
+  TRESTLE_TRY(names);
+  std::unique_ptr<Journal> journal(new Journal(std::move(store), Records(cluster, *names)));
+  auto restored = recover(*journal->store_, journal->records_, journal->backlog_);
+  TRESTLE_TRY(restored);
+  TRESTLE_TRY(journal->store_->write({{key_of(Table::Version), std::string(format_version)},
+                                      {key_of(Table::Names), codec::encode(*names)},
+                                      {key_of(Table::Config), codec::encode(cluster.config())}}));
+  return Opened{std::move(journal), std::move(*restored)};
+}
+
+Result<> Journal::commit(const engine::Effects& effects, const engine::State* snapshot) {
+  if (effects.changes_nothing()) return {};
+  const bool checkpoints = effects.needs_checkpoint || wants_checkpoint_;
+  TRESTLE_TRY(store_->write(record_round(effects, checkpoints ? snapshot : nullptr, records_, backlog_)));
+  wants_checkpoint_ =
+      backlog_.logged_rounds.size() >= max_logged_rounds || backlog_.logged_records >= max_logged_records;
+  return {};
+}
+
+Result<> Journal::search(const Search& search) const {
+  Archive archive(*store_, records_);
+  const auto visit = [&](std::string_view key, std::string_view value) {
+    const auto chunk = decode<HistoryChunk>(key, value);
+    if (chunk.time < search.since) return false;
+    for (const StoredEnd& end : chunk.ends) {
+      if (search.wants(end.run.job, end.run.task_id))
+        search.on_run(records_.load(end, archive.assignment(end.run.assignment)));
+    }
+    for (const auto& [job, tasks] : chunk.drops) {
+      if (search.wants(job, job)) search.on_dropped({archive.profile(tasks.profile), tasks.indices, chunk.time});
+    }
+    return true;
+  };
+  const std::string last = key_of(Table::History, search.last_sequence, std::numeric_limits<std::uint64_t>::max());
+  return guarded([&] { unwrap(store_->scan(last, Store::Direction::Backward, visit)); });
+}
+
+}  // namespace trestle::storage
