@@ -1,7 +1,6 @@
 #include "actors/delivery.h"
 
 #include <algorithm>
-#include <map>
 
 #include "engine/queries/queries.h"
 
@@ -9,29 +8,6 @@ namespace trestle::actors {
 namespace {
 
 using namespace engine;
-
-// The scripts and environments of one round's launches, each read once.
-class Payloads {
- public:
-  explicit Payloads(const storage::Journal& journal) : journal_(journal) {}
-
-  // Null if the job has gone.
-  Result<const std::string*> find(const PayloadKey& key) {
-    static const std::string none;
-    if (key.empty()) return &none;
-    auto place = read_.find(key);
-    if (place == read_.end()) {
-      auto payload = journal_.payload(key);
-      TRESTLE_TRY(payload);
-      place = read_.emplace(key, std::move(*payload)).first;
-    }
-    return place->second ? &*place->second : nullptr;
-  }
-
- private:
-  const storage::Journal& journal_;
-  std::map<PayloadKey, std::optional<std::string>> read_;
-};
 
 Launch launch_of(const Run& run) {
   const Profile& profile = *run.assignment->profile;
@@ -111,32 +87,33 @@ std::vector<std::shared_ptr<Reading>> Delivery::release(FinishedRound& round) {
 }
 
 Result<> Delivery::dispatch(const Effects& effects) {
+  std::vector<const Run*> runs;
+  std::size_t shares = 0;
+  for (const auto* list : {&effects.relaunched, &effects.started}) {
+    for (const SharedRun& run : *list) shares += runs.emplace_back(run.get())->grants.size();
+  }
   launches_.clear();
   placements_.clear();
-  const auto lists = {&effects.relaunched, &effects.started};
-  for (const auto* runs : lists) {
-    for (const SharedRun& run : *runs) {
-      for (const Grant& grant : run->grants)
-        placements_.push_back({grant.node, grant.tasks, grant.cpus, grant.memory, grant.devices});
-    }
-  }
-  Payloads payloads(journal_);
-  const Placement* placements = placements_.data();
-  for (const auto* runs : lists) {
-    for (const SharedRun& run : *runs) {
-      const Submission& submission = *run->assignment->profile->submission;
-      const auto script = payloads.find(submission.script);
-      const auto environment = payloads.find(submission.environment);
-      TRESTLE_TRY(script);
-      TRESTLE_TRY(environment);
-      const std::span own(std::exchange(placements, placements + run->grants.size()), run->grants.size());
-      if (*script == nullptr || *environment == nullptr) continue;  // The same round that repeats it has ended it.
-      Launch& launch = launches_.emplace_back(launch_of(*run));
-      launch.placements = own;
-      launch.script = **script;
-      launch.environment = **environment;
-    }
-  }
+  placements_.reserve(shares);  // The launches point into it.
+  payloads_.begin_round(effects.payloads);
+  const auto submission_of = [](const Run* run) { return run->assignment->profile->submission.get(); };
+  pipeline(
+      runs, prefetch<Run>, [](const Run* run) { prefetch(run->assignment.get()); },
+      [](const Run* run) { prefetch_bytes(run->assignment->profile.get(), sizeof(Profile) / 3); },
+      [&](const Run* run) { prefetch(submission_of(run)); },
+      [&](const Run* run) { prefetch_bytes(submission_of(run)->origin.get(), sizeof(Origin) / 2); },
+      [&](const Run* run) {
+        const std::string* script = payloads_.find(submission_of(run)->script);
+        const std::string* environment = payloads_.find(submission_of(run)->environment);
+        if (script == nullptr || environment == nullptr) return;  // The round that repeats a launch may end the job.
+        Launch& launch = launches_.emplace_back(launch_of(*run));
+        for (const Grant& grant : run->grants)
+          placements_.push_back({grant.node, grant.tasks, grant.cpus, grant.memory, grant.devices});
+        launch.placements = std::span(placements_).last(run->grants.size());
+        launch.script = *script;
+        launch.environment = *environment;
+      });
+  TRESTLE_TRY(payloads_.status());
   if (!launches_.empty() || !effects.kills.empty())
     executor_.dispatch({effects.head.time, launches_, effects.kills, &scheduler_});
   return {};

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/round/sequencer.h"
-#include "storage/journal.h"
+#include "storage/payload_cache.h"
 #include "trestle/scheduler.h"
 
 namespace trestle::actors {
@@ -56,6 +56,7 @@ class Delivery {
   Executor& executor_;
   Scheduler& scheduler_;
   std::optional<Error> failure_;
+  storage::PayloadCache payloads_{journal_};
   std::vector<Launch> launches_;
   std::vector<Placement> placements_;
 };

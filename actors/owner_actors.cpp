@@ -7,6 +7,9 @@
 namespace trestle::actors {
 namespace {
 
+// Letters go out in waves, so that an actor is still in the cache when it runs.
+constexpr std::size_t wave_size = 128;
+
 template <class Owner, class Mail>
 class OwnerActor final : public caf::event_based_actor {
  public:
@@ -43,21 +46,46 @@ OwnerActors::OwnerActors(caf::event_based_actor& sequencer, const engine::Cluste
   }
 }
 
-template <class Mail>
-void OwnerActors::send(const caf::actor& owner, const engine::Exchange& exchange, Mail* mail) {
-  sequencer_.anon_send(owner, Letter<Mail>{&exchange, mail, &roll_call_});
+const caf::actor& OwnerActors::owner_of(const engine::QueueMail& mail) { return partitions_[raw(mail.partition)]; }
+const caf::actor& OwnerActors::owner_of(const engine::NodeMail& mail) { return nodes_[raw(mail.node)]; }
+
+const caf::actor& OwnerActors::owner_of(const engine::CounterMail& mail) {
+  while (counter_owners_.size() <= raw(mail.owner)) {
+    counter_owners_.push_back(spawn_owner<engine::CounterMail>(sequencer_.system(), engine::CounterOwner()));
+  }
+  return counter_owners_[raw(mail.owner)];
+}
+
+template <class Owner, class Mail>
+void OwnerActors::send(const std::vector<Mail*>& letters, std::size_t& position) {
+  const std::size_t first = std::clamp(sent_, position, position + letters.size()) - position;
+  const std::size_t last = std::clamp(sent_ + wave_size, position, position + letters.size()) - position;
+  position += letters.size();
+  const auto prefetch_owner = [&](const Mail* mail) {
+    engine::prefetch_bytes(caf::actor_cast<caf::actor_control_block*>(owner_of(*mail)),
+                           sizeof(caf::actor_storage<OwnerActor<Owner, Mail>>));
+    if constexpr (requires { mail->claims; }) engine::prefetch(mail->claims.data());
+  };
+  engine::pipeline(
+      std::span(letters).subspan(first, last - first), engine::prefetch<Mail>, prefetch_owner,
+      [&](Mail* mail) { sequencer_.anon_send(owner_of(*mail), Letter<Mail>{exchange_, mail, &roll_call_}); });
 }
 
 void OwnerActors::post(const engine::Exchange& exchange) {
-  roll_call_.missing.store(exchange.letters(), std::memory_order_relaxed);
-  for (engine::QueueMail* mail : exchange.queues) send(partitions_[raw(mail->partition)], exchange, mail);
-  for (engine::CounterMail* mail : exchange.counters) {
-    while (counter_owners_.size() <= raw(mail->owner)) {
-      counter_owners_.push_back(spawn_owner<engine::CounterMail>(sequencer_.system(), engine::CounterOwner()));
-    }
-    send(counter_owners_[raw(mail->owner)], exchange, mail);
-  }
-  for (engine::NodeMail* mail : exchange.nodes) send(nodes_[raw(mail->node)], exchange, mail);
+  exchange_ = &exchange;
+  sent_ = 0;
+  post_more();
+}
+
+bool OwnerActors::post_more() {
+  if (sent_ >= exchange_->letters()) return false;
+  roll_call_.missing.store(std::min(wave_size, exchange_->letters() - sent_), std::memory_order_relaxed);
+  std::size_t position = 0;
+  send<engine::QueueOwner>(exchange_->queues, position);
+  send<engine::CounterOwner>(exchange_->counters, position);
+  send<engine::NodeOwner>(exchange_->nodes, position);
+  sent_ += wave_size;
+  return true;
 }
 
 void OwnerActors::dismiss() {

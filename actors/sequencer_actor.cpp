@@ -18,7 +18,9 @@ class SequencerActor final : public caf::event_based_actor {
 
   caf::behavior make_behavior() override {
     owners_.emplace(*this, *parts_.sequencer.state().cluster);
-    return {[this](Answered) { proceed(); },
+    return {[this](Answered) {
+              if (!owners_->post_more()) proceed();
+            },
             [this](const Submit& submit) {
               inbox_.push_back(submit.parcel);
               wake();

@@ -50,6 +50,7 @@ add_library(trestle_engine STATIC
   queries/reasons.cpp
   queue/lot.cpp
   queue/partition_queue.cpp
+  queue/queue_class.cpp
   round/admission.cpp
   round/cancel.cpp
   round/claims.cpp
@@ -57,6 +58,7 @@ add_library(trestle_engine STATIC
   round/end.cpp
   round/job_table.cpp
   round/merge.cpp
+  round/node_claims.cpp
   round/node_reports.cpp
   round/queue_post.cpp
   round/restore.cpp
@@ -70,6 +72,6 @@ add_library(trestle_engine STATIC
 trestle_expose_folder(trestle_engine PUBLIC engine)
 target_link_libraries(trestle_engine
   PUBLIC trestle_values absl::inlined_vector absl::function_ref fmt::fmt
-  PRIVATE absl::btree absl::flat_hash_map absl::node_hash_map TBB::tbb)
+  PRIVATE absl::btree absl::flat_hash_map absl::flat_hash_set TBB::tbb)
 
 add_subdirectory(config)

@@ -22,7 +22,11 @@ tl::unexpected<Error> system_failure(std::string_view action, const std::string&
 rocksdb::Options database_options() {
   rocksdb::Options options;
   options.create_if_missing = true;
-  options.compression = rocksdb::kLZ4Compression;
+  // Much of what is fresh is log, and soon deleted. History is compressed when it sinks.
+  options.compression_per_level = {rocksdb::kNoCompression, rocksdb::kLZ4Compression};
+  options.level0_file_num_compaction_trigger = 12;
+  options.level0_slowdown_writes_trigger = 40;
+  options.level0_stop_writes_trigger = 60;
   // A torn last record was never acknowledged. Damage anywhere else must stop the start, not shorten the past.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.avoid_flush_during_recovery = true;

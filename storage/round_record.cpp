@@ -65,10 +65,13 @@ class RoundRecord {
     backlog_.logged_rounds.push_back(sequence_);
     std::string& log = open(key_of(Table::Log, sequence_), count);
     for (const auto* runs : {&effects_.changed_runs, &effects_.started}) {
-      for (const SharedRun& run : *runs) {
-        codec::encode_item(Page::Runs, records_.store(*run), log);
-        note_change(*run);
-      }
+      pipeline(
+          *runs, [](const SharedRun& run) { prefetch(run.get()); },
+          [](const SharedRun& run) { prefetch(run->assignment.get()); },
+          [&](const SharedRun& run) {
+            codec::encode_item(Page::Runs, records_.store(*run), log);
+            note_change(*run);
+          });
     }
     for (const auto& [id, job] : effects_.jobs) {
       codec::encode_item(Page::Jobs, job ? Records::store(*job) : StoredJob{id}, log);
@@ -93,10 +96,13 @@ class RoundRecord {
       ++written;
       codec::encode_item(field, record, *batch_.back().value);
     };
-    for (const EndedRun& ended : effects_.ended) {
-      add(HistoryChunk::Ends, records_.store(ended));
-      note_change(*ended.run);
-    }
+    pipeline(
+        effects_.ended, [](const EndedRun& ended) { prefetch(ended.run.get()); },
+        [](const EndedRun& ended) { prefetch(ended.run->assignment.get()); },
+        [&](const EndedRun& ended) {
+          add(HistoryChunk::Ends, records_.store(ended));
+          note_change(*ended.run);
+        });
     for (const DroppedTasks& dropped : effects_.dropped) {
       add(HistoryChunk::Drops, StoredDrop{dropped.profile->submission->id, {dropped.profile->id, dropped.indices}});
     }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "apps/tools/tools.h"
+#include "apps/wire/allocator.h"
 #include "apps/wire/system.h"
 
 namespace trestle::tools {
@@ -56,4 +57,7 @@ Result<> run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace trestle::tools
 
-int main(int argc, char** argv) { return trestle::wire::exit_status_of(trestle::tools::run({argv + 1, argv + argc})); }
+int main(int argc, char** argv) {
+  trestle::wire::tune_allocator();
+  return trestle::wire::exit_status_of(trestle::tools::run({argv + 1, argv + argc}));
+}

@@ -10,18 +10,21 @@
 #include <utility>
 #include <vector>
 
+#include "engine/base/prefetch.h"
 #include "trestle/units.h"
 
 namespace trestle::engine {
 
+template <class T, class Held>
+[[gnu::noinline]] void replace_with_copy(std::shared_ptr<Held>& pointer) {
+  pointer = pointer ? std::make_shared<T>(*static_cast<const T*>(pointer.get())) : std::make_shared<T>();
+}
+
 // Gives `pointer` a `T` that nobody else holds: its own, a copy, or a new one.
 template <class T, class Held>
-T& unshare(std::shared_ptr<Held>& pointer) {
-  if (pointer.use_count() == 1) {
-    std::atomic_thread_fence(std::memory_order_acquire);  // The last reader may have let go only just now.
-  } else {
-    pointer = pointer ? std::make_shared<T>(*static_cast<const T*>(pointer.get())) : std::make_shared<T>();
-  }
+inline T& unshare(std::shared_ptr<Held>& pointer) {
+  if (pointer.use_count() != 1) replace_with_copy<T>(pointer);
+  std::atomic_thread_fence(std::memory_order_acquire);  // The last reader may have let go only just now.
   return *static_cast<T*>(pointer.get());
 }
 
@@ -76,6 +79,16 @@ class CowMap {
     return slot != nullptr ? std::static_pointer_cast<const T>(*slot) : nullptr;
   }
 
+  // Two stages of a `pipeline`, ahead of `find`, `edit` or `take`.
+  void prefetch_slot(Id id) const {
+    if (const Pointer* lowest = find_slot(id, digit_bits)) {
+      const auto* branch = static_cast<const Branch*>(lowest->get());
+      prefetch_shared(branch, 1);
+      prefetch(&branch->children[digit(raw(id), 0)]);
+    }
+  }
+  void prefetch_record(Id id) const { prefetch_shared(find(id), sizeof(T)); }
+
   // The record must exist.
   T& edit(Id id) { return unshare<T>(own_slot(id)); }
 
@@ -121,10 +134,16 @@ class CowMap {
     top_shift_ += digit_bits;
   }
 
-  const Pointer* find_slot(Id id) const {
+  // `make_shared` puts the counts just before the object.
+  static void prefetch_shared(const void* object, std::size_t bytes) {
+    constexpr std::size_t counts = 16;
+    if (object != nullptr) prefetch_bytes(static_cast<const char*>(object) - counts, counts + bytes);
+  }
+
+  const Pointer* find_slot(Id id, int lowest_shift = 0) const {
     if (!root_ || !covers(id)) return nullptr;
     const Pointer* slot = &root_;
-    for (int shift = top_shift_; shift >= 0; shift -= digit_bits) {
+    for (int shift = top_shift_; shift >= lowest_shift; shift -= digit_bits) {
       const auto* branch = static_cast<const Branch*>(slot->get());
       if ((branch->present & bit(raw(id), shift)) == 0) return nullptr;
       slot = &branch->children[digit(raw(id), shift)];

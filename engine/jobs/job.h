@@ -98,7 +98,8 @@ struct Run {
 struct Segment {
   std::shared_ptr<const Profile> profile;
   IndexSet indices;
-  std::vector<std::shared_ptr<const Assignment>> latest;  // By route: what the next task will likely share.
+  absl::InlinedVector<std::shared_ptr<const Assignment>, 1>
+      latest;  // Of each route: the next task will likely share it.
 };
 
 struct Job {

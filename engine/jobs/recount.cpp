@@ -23,7 +23,7 @@ void count_run(const Run& run, const State& state, Recount& counted) {
   Load load;
   add_run(load, run, terms, 1);
   for (const Charge& charge : terms.charges)
-    counted.tallies[raw(charge.counter)].add(load, 1, charge.tracking, state.head.time);
+    counted.tallies[raw(charge.counter)].add(load, 1, charge.rules->tracking, state.head.time);
   for (const Grant& grant : run.grants) {
     NodeLedger& ledger = counted.nodes[raw(grant.node)];
     if (!ledger.has_room_for(grant, state.cluster->hardware(grant.node))) {

@@ -57,7 +57,7 @@ struct Tracking {
   bool usage = false;
   double decay_per_second = 0;
 
-  bool operator==(const Tracking&) const = default;
+  auto operator<=>(const Tracking&) const = default;
 };
 
 // One figure that can be read off a tally.
@@ -71,7 +71,7 @@ struct Gauge {
   bool counts_nodes() const { return measure == Measure::Tres && tres == node_tres; }
   bool moves_with_time() const { return reads_bookings() || reads_usage(); }
   MeterId meter() const { return measure == Measure::SpentWall ? wall_meter : meter_of(tres); }
-  bool operator==(const Gauge&) const = default;
+  auto operator<=>(const Gauge&) const = default;
 };
 
 struct Accrual {

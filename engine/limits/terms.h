@@ -60,16 +60,23 @@ struct Cap {
   Gauge gauge;
   std::int64_t most = 0;
 
-  bool operator==(const Cap&) const = default;
+  auto operator<=>(const Cap&) const = default;
 };
 
-// One counter that a job is charged to, with the caps to which its owner holds this job.
+// What a counter tracks, and the caps to which its owner holds a job. Most counters share theirs with many others.
+struct CounterRules {
+  Tracking tracking;
+  std::vector<Cap> caps;
+
+  auto operator<=>(const CounterRules&) const = default;
+};
+
+// One counter that a job is charged to.
 struct Charge {
   CounterId counter{};
   OwnerId owner{};
   std::uint32_t slot = 0;
-  Tracking tracking;
-  std::vector<Cap> caps;
+  std::shared_ptr<const CounterRules> rules;
 
   bool operator==(const Charge&) const = default;
 };
@@ -91,20 +98,22 @@ struct Bar {
   bool operator==(const Bar&) const = default;
 };
 
+// What ends read comes first, and then what starts read, all in one piece of memory.
 struct Terms {
-  std::vector<Check> checks;  // For a start. The first that fails gives the reason.
-  std::vector<Charge> charges;
-  std::vector<Check> submit_checks;
-  std::int64_t usage_factor = factor_unit;
   bool tracks_nodes = false;
   bool tracks_bookings = false;
   bool deny_on_limit = false;
+  absl::InlinedVector<Charge, 7> charges;
+  absl::InlinedVector<Check, 5> checks;  // For a start. The first that fails gives the reason.
+  std::int64_t usage_factor = factor_unit;
   std::uint32_t tier = 0;
   std::int64_t priority = 0;             // Before a job's nice value.
   std::optional<PartitionId> partition;  // None if it has left the configuration.
-  std::optional<Bar> bar;
+  std::vector<Check> submit_checks;
   TermsKey key;
+  std::optional<Bar> bar;
 
+  void prefetch_charges() const { prefetch_bytes(this, sizeof(charges) + alignof(Terms)); }
   bool is_charged_to(CounterId counter) const {
     return std::ranges::find(charges, counter, &Charge::counter) != charges.end();
   }

@@ -17,35 +17,44 @@ using ClaimNumber = std::uint32_t;
 
 struct CounterClaim {
   ClaimNumber number;
-  const Charge* charge;
+  CounterId counter;
+  std::uint32_t slot;
+  const CounterRules* rules;
 };
 
 struct NodeClaim {
   ClaimNumber number;
-  bool takes;
   const Grant* grant;
 };
 
 struct CounterVersion {
   CounterId counter;
   std::uint32_t slot;
-  Tally tally;
+  const Tally* tally;  // An owner's stands until its next letter.
 };
 
 // In both kinds of mail, an owner applies the claims in order and stops at the first that it refuses.
 struct CounterMail {
   OwnerId owner{};
+  std::uint32_t applied = 0;
   std::vector<CounterClaim> claims;
-  std::size_t applied = 0;
-  std::vector<CounterVersion> versions;  // What the owner publishes; or what it is to adopt, or to report.
+  absl::InlinedVector<CounterVersion, 1> counters;  // What the owner publishes; or what it is to adopt, or to report.
 };
 
 struct NodeMail {
   NodeId node{};
-  absl::InlinedVector<NodeClaim, 4> claims;
-  std::size_t applied = 0;
+  std::uint32_t applied = 0;
+  NodeLedger given_back;  // Since its last letter, and before the claims.
+  absl::InlinedVector<NodeClaim, 3> claims;
   NodeLedger version;
 };
+
+template <class Mail>
+void note_refusal(const Mail& mail, std::optional<ClaimNumber>& first) {
+  if (mail.applied >= mail.claims.size()) return;
+  const ClaimNumber refused = mail.claims[mail.applied].number;
+  first = std::min(first.value_or(refused), refused);
+}
 
 enum class Action {
   Claim,

@@ -1,74 +1,76 @@
 #include "engine/owners/owners.h"
 
+#include <algorithm>
+
 namespace trestle::engine {
 
-CounterOwner::Slot& CounterOwner::slot(std::uint32_t position) {
-  if (position >= slots_.size()) slots_.resize(position + 1);
-  return slots_[position];
+void CounterOwner::make_slots(const CounterMail& mail) {
+  std::size_t count = slots_.size();
+  for (const CounterClaim& claim : mail.claims) count = std::max<std::size_t>(count, claim.slot + 1);
+  for (const CounterVersion& version : mail.counters) count = std::max<std::size_t>(count, version.slot + 1);
+  slots_.resize(count);
 }
 
 // A claim may leave a counter above a lowered cap, but never raise it there.
-bool CounterOwner::apply(const Charge& charge, const Load& load, Time now) {
-  Tally& tally = slot(charge.slot).tally;
-  absl::InlinedVector<std::int64_t, 8> before;
-  for (const Cap& cap : charge.caps) before.push_back(tally.read(cap.gauge, now));
-  tally.add(load, 1, charge.tracking, now);
-  for (std::size_t at = 0; at < before.size(); ++at) {
-    if (tally.read(charge.caps[at].gauge, now) <= std::max(before[at], charge.caps[at].most)) continue;
-    tally.add(load, -1, charge.tracking, now);
-    return false;
+bool CounterOwner::apply(const CounterClaim& claim, const Load& load, Time now) {
+  Tally& tally = slots_[claim.slot].tally;
+  const auto& [tracking, caps] = *claim.rules;
+  tally.add(load, 1, tracking, now);
+  for (const Cap& cap : caps) {
+    const std::int64_t after = tally.read(cap.gauge, now);
+    if (after <= cap.most) continue;
+    tally.add(load, -1, tracking, now);
+    if (tally.read(cap.gauge, now) < after) return false;
+    tally.add(load, 1, tracking, now);
   }
   return true;
 }
 
-void CounterOwner::publish(CounterMail& mail) {
-  mail.versions.clear();
-  for (const CounterClaim& claim : mail.claims) slot(claim.charge->slot).is_published = false;
-  for (const CounterClaim& claim : mail.claims) {
-    Slot& touched = slots_[claim.charge->slot];
-    if (std::exchange(touched.is_published, true)) continue;
-    mail.versions.push_back({claim.charge->counter, claim.charge->slot, touched.tally});
-  }
+void CounterOwner::apply_claims(const Exchange& exchange, CounterMail& mail) {
+  mail.applied = 0;
+  bool has_refused = false;
+  const auto prefetch_records = [&](const CounterClaim& claim) {
+    prefetch(&slots_[claim.slot]);
+    prefetch(&(*exchange.loads)[claim.number]);
+  };
+  pipeline(mail.claims, prefetch_records, [&](const CounterClaim& claim) {
+    has_refused = has_refused || !apply(claim, (*exchange.loads)[claim.number], exchange.now);
+    if (!has_refused) ++mail.applied;
+    Slot& slot = slots_[claim.slot];
+    if (std::exchange(slot.published_in, letters_) != letters_)
+      mail.counters.push_back({claim.counter, claim.slot, &slot.tally});
+  });
 }
 
 void CounterOwner::handle(const Exchange& exchange, CounterMail& mail) {
-  const auto load_of = [&](const CounterClaim& claim) -> const Load& { return (*exchange.loads)[claim.number]; };
-  switch (exchange.action) {
-    case Action::Claim:
-      for (mail.applied = 0; mail.applied < mail.claims.size(); ++mail.applied) {
-        const CounterClaim& claim = mail.claims[mail.applied];
-        if (!apply(*claim.charge, load_of(claim), exchange.now)) break;
-      }
-      return publish(mail);
-    case Action::Undo:
-      while (mail.applied > 0 && mail.claims[mail.applied - 1].number >= exchange.undo_from) {
-        const CounterClaim& claim = mail.claims[--mail.applied];
-        slot(claim.charge->slot).tally.add(load_of(claim), -1, claim.charge->tracking, exchange.now);
-      }
-      return publish(mail);
-    case Action::Adopt:
-      for (const CounterVersion& version : mail.versions) slot(version.slot).tally = version.tally;
-      return;
-    case Action::Report:
-      for (CounterVersion& version : mail.versions) version.tally = slot(version.slot).tally;
-      return;
+  ++letters_;
+  make_slots(mail);
+  if (exchange.action == Action::Claim) return apply_claims(exchange, mail);
+  while (exchange.action == Action::Undo && mail.applied > 0 &&
+         mail.claims[mail.applied - 1].number >= exchange.undo_from) {
+    const CounterClaim& claim = mail.claims[--mail.applied];
+    slots_[claim.slot].tally.add((*exchange.loads)[claim.number], -1, claim.rules->tracking, exchange.now);
+  }
+  for (CounterVersion& version : mail.counters) {
+    if (exchange.action == Action::Adopt) slots_[version.slot].tally = *version.tally;
+    version.tally = &slots_[version.slot].tally;
   }
 }
 
 void NodeOwner::handle(const Exchange& exchange, NodeMail& mail) {
-  const auto apply = [&](const Grant& grant, bool takes) { takes ? ledger_.take(grant) : ledger_.give_back(grant); };
+  ledger_.give_back(mail.given_back);
+  mail.given_back.clear();
   switch (exchange.action) {
     case Action::Claim:
       for (mail.applied = 0; mail.applied < mail.claims.size(); ++mail.applied) {
-        const NodeClaim& claim = mail.claims[mail.applied];
-        if (claim.takes && !ledger_.has_room_for(*claim.grant, *make_)) break;
-        apply(*claim.grant, claim.takes);
+        const Grant& grant = *mail.claims[mail.applied].grant;
+        if (!ledger_.has_room_for(grant, *make_)) break;
+        ledger_.take(grant);
       }
       break;
     case Action::Undo:
       while (mail.applied > 0 && mail.claims[mail.applied - 1].number >= exchange.undo_from) {
-        const NodeClaim& claim = mail.claims[--mail.applied];
-        apply(*claim.grant, !claim.takes);
+        ledger_.give_back(*mail.claims[--mail.applied].grant);
       }
       break;
     case Action::Adopt: ledger_ = mail.version; break;

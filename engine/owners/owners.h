@@ -13,15 +13,16 @@ class CounterOwner {
 
  private:
   struct Slot {
+    std::uint64_t published_in = 0;  // Which letter.
     Tally tally;
-    bool is_published = true;
   };
 
-  Slot& slot(std::uint32_t position);
-  bool apply(const Charge& charge, const Load& load, Time now);
-  void publish(CounterMail& mail);
+  void make_slots(const CounterMail& mail);
+  void apply_claims(const Exchange& exchange, CounterMail& mail);
+  bool apply(const CounterClaim& claim, const Load& load, Time now);
 
-  std::vector<Slot> slots_;
+  std::uint64_t letters_ = 0;
+  absl::InlinedVector<Slot, 1> slots_;
 };
 
 class NodeOwner {

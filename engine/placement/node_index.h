@@ -32,6 +32,11 @@ class NodeIndex {
   void open(std::uint32_t position, const NodeLedger& ledger, const Hardware& make);
   void close(std::uint32_t position);
 
+  void prefetch(std::uint32_t position) const {
+    for (std::size_t at = leaves_ + position; at >= leaves_ / 4 && at > 1; at /= 2)
+      prefetch_bytes(&tree_[at & ~std::size_t{1}], 2 * sizeof(Summary));
+  }
+
   std::int64_t free_cpus() const { return free_cpus_; }
 
   // The most memory free on a node that may have the CPUs and devices of `need`, or -1.

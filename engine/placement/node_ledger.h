@@ -45,11 +45,19 @@ struct NodeLedger {
     units.add(grant.units);
   }
 
-  void give_back(const Grant& grant) {
+  // Of a `Grant`, or of a ledger that sums several.
+  void give_back(const auto& grant) {
     cpus -= grant.cpus;
     memory -= grant.memory;
     devices &= ~grant.devices;
     units.remove(grant.units);
+  }
+
+  void clear() {
+    cpus = 0;
+    memory = 0;
+    devices = 0;
+    units.words.clear();
   }
 
   bool operator==(const NodeLedger&) const = default;

@@ -221,6 +221,21 @@ Grants place(const Demand& demand, const NodeView& nodes, const Allowance* allow
   return grants;
 }
 
+std::optional<Grant> place_after(const Grant& previous, const Demand& demand, const NodeView& nodes) {
+  const Share share = even_share(demand, 1);
+  const auto try_node = [&](NodeId node) {
+    return carve(demand, share, node, nodes.cluster.hardware(node), nodes.ledgers[node], nullptr);
+  };
+  std::optional<Grant> grant = try_node(previous.node);
+  if (grant || !demand.required_nodes.empty()) return grant;
+  const std::vector<NodeId>& members = nodes.cluster.partition(demand.partition).nodes;
+  for (auto at = nodes.cluster.position(previous.node, demand.partition);
+       !grant && (at = nodes.index.find(*at + 1, demand.node_need));) {
+    if (!std::ranges::binary_search(demand.excluded_nodes, members[*at])) grant = try_node(members[*at]);
+  }
+  return grant;
+}
+
 std::uint32_t task_capacity(const Demand& demand, const Hardware& make, const NodeLedger& ledger, const Amounts* cap) {
   const auto within_cap = [&](TresId tres, std::int64_t free) { return cap ? std::min(free, (*cap)[tres]) : free; };
   std::int64_t cpus = within_cap(cpu_tres, ledger.free_cpus(make));

@@ -26,6 +26,10 @@ struct Allowance {
 // The grants in the order of their nodes' ids, or none if the job does not fit now. Changes nothing.
 Grants place(const Demand& demand, const NodeView& nodes, const Allowance* allowance = nullptr);
 
+// For the next task of an array whose last got just `previous`: the first node from there on that holds the same share.
+// The nodes before it had no room then, so the index need not know what has been taken since.
+std::optional<Grant> place_after(const Grant& previous, const Demand& demand, const NodeView& nodes);
+
 // The most tasks that a node has room for, going by counts alone.
 std::uint32_t task_capacity(const Demand& demand, const Hardware& make, const NodeLedger& ledger,
                             const Amounts* per_node_allowance);

@@ -13,14 +13,14 @@ constexpr std::size_t max_block_size = 64;
 
 void Lot::Block::find_least_need() { least_need = std::ranges::min_element(parked, {}, &Parked::need)->need; }
 
-std::vector<Lot::Block>::iterator Lot::first_block_reaching(const Rank& rank) {
+Lot::Block* Lot::first_block_reaching(const Rank& rank) {
   return std::partition_point(blocks_.begin(), blocks_.end() - 1,
                               [&](const Block& block) { return block.parked.back().rank < rank; });
 }
 
 void Lot::insert(const Parked& parked) {
   if (blocks_.empty()) blocks_.emplace_back();
-  const auto block = first_block_reaching(parked.rank);
+  Block* block = first_block_reaching(parked.rank);
   block->parked.insert(std::ranges::upper_bound(block->parked, parked.rank, {}, &Parked::rank), parked);
   block->least_need = std::min(block->least_need, parked.need);
   if (block->parked.size() < max_block_size) return;
@@ -34,7 +34,7 @@ void Lot::insert(const Parked& parked) {
 
 void Lot::erase(const Rank& rank, const QueueClass* queue_class) {
   // Segments of one array share a rank, so the search may have to go on into later blocks.
-  for (auto block = first_block_reaching(rank);; ++block) {
+  for (Block* block = first_block_reaching(rank);; ++block) {
     TRESTLE_INVARIANT(block != blocks_.end());
     const auto first = std::ranges::lower_bound(block->parked, rank, {}, &Parked::rank);
     const auto place = std::ranges::find(first, block->parked.end(), queue_class, &Parked::queue_class);

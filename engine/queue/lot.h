@@ -6,11 +6,10 @@
 #include <limits>
 #include <vector>
 
-#include "engine/queue/gate.h"
+#include "engine/base/prefetch.h"
+#include "engine/queue/queue_class.h"
 
 namespace trestle::engine {
-
-struct QueueClass;
 
 class Lot {
  public:
@@ -24,6 +23,8 @@ class Lot {
   struct Position {
     std::uint32_t block = 0;
     std::uint32_t offset = 0;
+
+    Position next() const { return {block, offset + 1}; }
   };
 
   explicit Lot(const Gate& gate) : gate_(gate) {}
@@ -31,6 +32,8 @@ class Lot {
   const Gate& gate() const { return gate_; }
   bool empty() const { return blocks_.empty(); }
   const Parked& front() const { return blocks_.front().parked.front(); }
+
+  void prefetch_front() const { prefetch_bytes(blocks_.front().parked.data(), 3 * sizeof(Parked)); }
 
   void insert(const Parked& parked);
   void erase(const Rank& rank, const QueueClass* queue_class);
@@ -46,10 +49,10 @@ class Lot {
     void find_least_need();
   };
 
-  std::vector<Block>::iterator first_block_reaching(const Rank& rank);
+  Block* first_block_reaching(const Rank& rank);
 
   Gate gate_;
-  std::vector<Block> blocks_;
+  absl::InlinedVector<Block, 1> blocks_;
 };
 
 }  // namespace trestle::engine

@@ -1,8 +1,7 @@
 #include "engine/queue/partition_queue.h"
 
-#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/node_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 
@@ -10,27 +9,19 @@
 
 namespace trestle::engine {
 
-struct QueueClass {
-  ClassKey key;
-  Rank rank;  // Of its head.
-  Lot* lot = nullptr;
-  std::int64_t need = 0;
-  absl::btree_set<Entry> entries;
-};
-
-const ClassKey& key_of(const QueueClass& queue_class) { return queue_class.key; }
-Entry head_of(const QueueClass& queue_class) { return *queue_class.entries.begin(); }
-
-std::optional<Entry> entry_after(const QueueClass& queue_class, const Entry& entry) {
-  const auto next = queue_class.entries.upper_bound(entry);
-  return next == queue_class.entries.end() ? std::nullopt : std::optional(*next);
-}
-
 class PartitionQueue::Contents {
  public:
   void apply(const QueueMail& mail, const TermsTable& terms) {
-    for (const auto& [queue_class, parking] : mail.verdicts) move(*queue_class, parking);
-    for (const QueueChange& change : mail.changes) change.enters ? enter(change, terms) : leave(change);
+    pipeline(
+        mail.verdicts, [](const Verdict& verdict) { prefetch(verdict.queue_class); },
+        [](const Verdict& verdict) { prefetch(verdict.queue_class->lot); },
+        [&](const Verdict& verdict) {
+          unpark(*verdict.queue_class);
+          park(*verdict.queue_class, verdict.parking);
+        });
+    pipeline(
+        mail.changes, [&](const QueueChange& change) { classes_.prefetch(change.key); },
+        [&](const QueueChange& change) { change.enters ? enter(change, terms) : leave(change); });
   }
 
   void offer(QueueMail& mail, const TermsTable& terms, const Stirrings& stirrings) {
@@ -44,7 +35,9 @@ class PartitionQueue::Contents {
     if (mail.nodes_gained_room) offer_lots(Gate::Kind::Nodes);
     if (mail.nodes_gained_room || stirrings.a_run_ended || stirrings.time_passed) offer_lots(Gate::Kind::AnyEnd);
     for (const JobId array : stirrings.throttles) offer_lots(Gate::Kind::Throttle, raw(array));
-    for (const CounterId counter : stirrings.counters) offer_lots(Gate::Kind::Counter, raw(counter));
+    for (const CounterId counter : stirrings.counters) {
+      if (raw(counter) < has_lots_.size() && has_lots_[raw(counter)]) offer_lots(Gate::Kind::Counter, raw(counter));
+    }
     if (stirrings.time_passed) offer_timed_lots(mail.offer);
   }
 
@@ -61,46 +54,52 @@ class PartitionQueue::Contents {
  private:
   using Place = std::pair<Gate::Kind, std::uint64_t>;
 
-  struct ClassKeyHash {
-    std::size_t operator()(const ClassKey& key) const {
+  struct ByKey {
+    using is_transparent = void;
+    static const ClassKey& key_of(const ClassKey& key) { return key; }
+    static const ClassKey& key_of(const std::unique_ptr<QueueClass>& queue_class) { return queue_class->key; }
+
+    std::size_t operator()(const auto& item) const {
+      const ClassKey& key = key_of(item);
       return absl::HashOf(key.terms, key.nice, key.demand, key.time_limit.count(), key.throttled_job);
     }
+    bool operator()(const auto& left, const auto& right) const { return key_of(left) == key_of(right); }
   };
 
   void enter(const QueueChange& change, const TermsTable& terms) {
-    const auto [place, is_new] = classes_.try_emplace(change.key);
-    QueueClass& queue_class = place->second;
-    queue_class.entries.insert(queue_class.entries.end(), change.entry);
     ++entries_;
-    if (!is_new) return follow_head(queue_class);
-    queue_class.key = change.key;
+    if (const auto known = classes_.find(change.key); known != classes_.end()) {
+      (*known)->insert(change.entry);
+      return follow_head(**known);
+    }
+    QueueClass& queue_class = **classes_.insert(std::make_unique<QueueClass>(change.key, change.entry)).first;
     queue_class.rank = rank_of(*terms[change.key.terms], change.key.nice, change.entry.job);
     park(queue_class, {});
   }
 
   void leave(const QueueChange& change) {
     const auto place = classes_.find(change.key);
-    TRESTLE_INVARIANT(place != classes_.end() && place->second.entries.erase(change.entry) == 1);
+    TRESTLE_INVARIANT(place != classes_.end());
     --entries_;
-    if (!place->second.entries.empty()) return follow_head(place->second);
-    unpark(place->second);
+    if ((*place)->erase(change.entry)) return follow_head(**place);
+    unpark(**place);
     classes_.erase(place);
   }
 
   static void follow_head(QueueClass& queue_class) {
-    const JobId head = head_of(queue_class).job;
-    if (head == queue_class.rank.job) return;
+    if (queue_class.head.job == queue_class.rank.job) return;
     queue_class.lot->erase(queue_class.rank, &queue_class);
-    queue_class.rank.job = head;
+    queue_class.rank.job = queue_class.head.job;
     queue_class.lot->insert({queue_class.rank, queue_class.need, &queue_class});
   }
 
   void reopen(const std::vector<TermsId>& changed, const TermsTable& terms) {
-    for (auto& [key, queue_class] : classes_) {
+    for (const auto& queue_class : classes_) {
+      const ClassKey& key = queue_class->key;
       if (!std::ranges::binary_search(changed, key.terms)) continue;
-      unpark(queue_class);
-      queue_class.rank = rank_of(*terms[key.terms], key.nice, queue_class.rank.job);
-      park(queue_class, {});
+      unpark(*queue_class);
+      queue_class->rank = rank_of(*terms[key.terms], key.nice, queue_class->rank.job);
+      park(*queue_class, {});
     }
   }
 
@@ -114,15 +113,17 @@ class PartitionQueue::Contents {
     }
   }
 
-  void move(QueueClass& queue_class, const Parking& parking) {
-    unpark(queue_class);
-    park(queue_class, parking);
+  void note_lots(const Gate& gate, bool has_any) {
+    if (gate.kind != Gate::Kind::Counter) return;
+    if (has_lots_.size() <= gate.id) has_lots_.resize(gate.id + 1);
+    has_lots_[gate.id] = has_any;
   }
 
   void park(QueueClass& queue_class, const Parking& parking) {
     auto& group = lots_[Place(parking.gate.kind, parking.gate.id)];
     const auto lot = std::ranges::find(group, parking.gate, &Lot::gate);
     queue_class.lot = (lot != group.end() ? *lot : group.emplace_back(std::make_unique<Lot>(parking.gate))).get();
+    note_lots(parking.gate, true);
     queue_class.need = parking.need;
     queue_class.lot->insert({queue_class.rank, parking.need, &queue_class});
   }
@@ -132,12 +133,14 @@ class PartitionQueue::Contents {
     lot.erase(queue_class.rank, &queue_class);
     if (!lot.empty()) return;
     const auto group = lots_.find(Place(lot.gate().kind, lot.gate().id));
+    note_lots(lot.gate(), group->second.size() > 1);
     group->second.erase(std::ranges::find(group->second, &lot, &std::unique_ptr<Lot>::get));
     if (group->second.empty()) lots_.erase(group);
   }
 
-  absl::node_hash_map<ClassKey, QueueClass, ClassKeyHash> classes_;
+  absl::flat_hash_set<std::unique_ptr<QueueClass>, ByKey, ByKey> classes_;
   absl::flat_hash_map<Place, absl::InlinedVector<std::unique_ptr<Lot>, 2>> lots_;
+  std::vector<bool> has_lots_;  // By counter. Most that are stirred have none here.
   std::size_t entries_ = 0;
 };
 

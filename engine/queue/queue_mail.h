@@ -53,9 +53,4 @@ struct QueueMail {
   bool has_news() const { return starts_afresh || !verdicts.empty() || !changes.empty(); }
 };
 
-// A class that has been offered: its key, and its entries in order.
-const ClassKey& key_of(const QueueClass& queue_class);
-Entry head_of(const QueueClass& queue_class);
-std::optional<Entry> entry_after(const QueueClass& queue_class, const Entry& entry);
-
 }  // namespace trestle::engine

@@ -32,7 +32,7 @@ void recount_views(Desk& desk) {
   }
   for (std::uint32_t id = 0; id < counted.nodes.size(); ++id) {
     state.nodes.edit(NodeId{id}) = std::move(counted.nodes[id]);
-    desk.claims.reindex(NodeId{id});
+    desk.claims.nodes().review(NodeId{id});
   }
   desk.effects.needs_checkpoint = true;
 }

@@ -1,4 +1,6 @@
 // Ends: take the nodes' reports, and give back exactly what each run was charged.
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 
 #include "engine/round/operations.h"
@@ -14,47 +16,86 @@ JobState final_state(const Run& run, const RunEnd& end) {
   return end.exit_status == 0 && end.exit_signal == 0 && end.failure.empty() ? JobState::Completed : JobState::Failed;
 }
 
-void add_end(Load& load, const EndedRun& ended, const Terms& terms, Time now) {
-  const Assignment& assignment = *ended.run->assignment;
-  add_run(load, *ended.run, terms, -1);
-  // The counters went on accruing until this report.
-  if (ended.time < now)
-    load.spend(assignment.tres, assignment.usage_factor, std::chrono::duration<double>(ended.time - now).count());
+void take_runs(Desk& desk, const std::vector<RunEnd>& ends) {
+  const auto& runs = desk.state.runs;
+  pipeline(
+      ends, [&](const RunEnd& end) { runs.prefetch_slot(end.run); },
+      [&](const RunEnd& end) { runs.prefetch_record(end.run); },
+      [&](const RunEnd& end) {
+        if (runs.find(end.run) == nullptr) return;
+        SharedRun run = desk.jobs.take_run(end.run);
+        const Time time = std::clamp(end.time.value_or(desk.now()), run->start, desk.now());
+        const JobState state = final_state(*run, end);
+        desk.effects.ended.push_back(
+            {std::move(run), time, state, end.exit_status, end.exit_signal, end.failure.substr(0, max_failure_bytes)});
+      });
 }
+
+// Runs on the same terms make one claim between them.
+class Release {
+ public:
+  Release(Desk& desk, std::size_t runs) : desk_(desk) { numbers_.reserve(runs); }
+
+  void add(const EndedRun& ended) {
+    const Run& run = *ended.run;
+    const Assignment& assignment = *run.assignment;
+    const Terms& terms = *desk_.state.terms[assignment.terms];
+    const auto [number, is_new] = numbers_.try_emplace(assignment.terms, desk_.claims.next_number());
+    if (is_new) claims_.push_back({&terms, number->second});
+    Load& load = is_new ? desk_.claims.open() : desk_.claims.load(number->second);
+    add_run(load, run, terms, -1);
+    // The counters went on accruing until this report.
+    const std::chrono::duration<double> lateness = desk_.now() - ended.time;
+    if (lateness.count() > 0) load.spend(assignment.tres, assignment.usage_factor, -lateness.count());
+    for (const Grant& grant : run.grants) {
+      desk_.claims.nodes().give_back(grant);
+      desk_.queues.stir(grant.node);
+    }
+    desk_.jobs.count_end(assignment.job);
+  }
+
+  void charge() {
+    pipeline(
+        claims_, [&](const Claim& claim) { desk_.claims.prefetch_counters(*claim.terms); },
+        [&](const Claim& claim) {
+          desk_.claims.charge(*claim.terms, claim.number);
+          desk_.queues.stir(*claim.terms);
+        });
+  }
+
+ private:
+  struct Claim {
+    const Terms* terms;
+    ClaimNumber number;
+  };
+
+  Desk& desk_;
+  absl::flat_hash_map<TermsId, ClaimNumber> numbers_;
+  std::vector<Claim> claims_;
+};
 
 }  // namespace
 
 void end_runs(Desk& desk, const std::vector<RunEnd>& ends) {
-  std::vector<EndedRun>& ended = desk.effects.ended;
-  std::vector<std::pair<TermsId, std::uint32_t>> by_terms;
-  by_terms.reserve(ends.size());
-  if (ended.empty()) ended.reserve(ends.size());
-  for (const RunEnd& end : ends) {
-    if (desk.state.runs.find(end.run) == nullptr) continue;
-    SharedRun run = desk.jobs.end(end.run);
-    by_terms.emplace_back(run->assignment->terms, static_cast<std::uint32_t>(ended.size()));
-    const Time time = std::clamp(end.time.value_or(desk.now()), run->start, desk.now());
-    const JobState state = final_state(*run, end);
-    ended.push_back(
-        {std::move(run), time, state, end.exit_status, end.exit_signal, end.failure.substr(0, max_failure_bytes)});
-  }
+  const State& state = desk.state;
+  const std::size_t earlier = desk.effects.ended.size();
+  if (earlier == 0) desk.effects.ended.reserve(ends.size());
+  take_runs(desk, ends);
 
-  // Runs on the same terms make one claim between them.
-  std::ranges::sort(by_terms);
-  for (auto next = by_terms.begin(); next != by_terms.end();) {
-    const TermsId id = next->first;
-    const Terms& terms = *desk.state.terms[id];
-    Load& load = desk.claims.open();
-    for (; next != by_terms.end() && next->first == id; ++next) {
-      add_end(load, ended[next->second], terms, desk.now());
-      for (const Grant& grant : ended[next->second].run->grants) {
-        desk.claims.give_back(grant);
-        desk.queues.stir(grant.node);
-      }
-    }
-    desk.claims.charge(terms);
-    desk.queues.stir(terms);
-  }
+  Release release(desk, ends.size());
+  pipeline(
+      std::span(desk.effects.ended).subspan(earlier),
+      [&](const EndedRun& ended) {
+        prefetch(ended.run->assignment.get());
+        for (const Grant& grant : ended.run->grants) desk.claims.nodes().prefetch(grant.node);
+      },
+      [&](const EndedRun& ended) {
+        state.jobs.prefetch_slot(ended.run->assignment->job);
+        state.terms[ended.run->assignment->terms]->prefetch_charges();
+      },
+      [&](const EndedRun& ended) { state.jobs.prefetch_record(ended.run->assignment->job); },
+      [&](const EndedRun& ended) { release.add(ended); });
+  release.charge();
 }
 
 }  // namespace trestle::engine

@@ -1,7 +1,7 @@
 #include "engine/round/job_table.h"
 
 #include <absl/container/btree_map.h>
-#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -33,7 +33,12 @@ void insert_segment(Job& job, Segment segment) {
 }  // namespace
 
 struct JobTable::Indexes {
-  absl::btree_set<std::pair<std::uint64_t, JobId>> names;
+  struct Namesakes {
+    std::size_t count = 0;
+    absl::InlinedVector<JobId, 1> ids;  // Among some that have gone.
+  };
+
+  absl::flat_hash_map<std::uint64_t, Namesakes> names;
   absl::btree_map<PayloadKey, std::size_t> payload_holders;
 };
 
@@ -112,16 +117,28 @@ void JobTable::enlist(const Job& job) {
 
 void JobTable::index_name(JobId id, const Profile& profile) {
   const std::uint64_t hash = hash_of(profile.settings.name);
-  if (indexes_->names.emplace(hash, id).second) state_.jobs.edit(id).name_hashes.push_back(hash);
+  if (contains(state_.jobs.find(id)->name_hashes, hash)) return;
+  state_.jobs.edit(id).name_hashes.push_back(hash);
+  Indexes::Namesakes& namesakes = indexes_->names[hash];
+  ++namesakes.count;
+  namesakes.ids.push_back(id);
+}
+
+void JobTable::unindex_name(std::uint64_t hash) {
+  const auto place = indexes_->names.find(hash);
+  auto& [count, ids] = place->second;
+  if (--count == 0) return indexes_->names.erase(place);
+  const auto has_gone = [&](JobId id) { return state_.jobs.find(id) == nullptr; };
+  if (wants_sweeping(ids.size(), count)) ids.erase(std::remove_if(ids.begin(), ids.end(), has_gone), ids.end());
 }
 
 std::vector<JobId> JobTable::named(std::string_view name) const {
-  const std::uint64_t hash = hash_of(name);
   std::vector<JobId> ids;
-  for (auto entry = indexes_->names.lower_bound({hash, JobId{}});
-       entry != indexes_->names.end() && entry->first == hash; ++entry) {
-    ids.push_back(entry->second);
+  if (const auto place = indexes_->names.find(hash_of(name)); place != indexes_->names.end()) {
+    std::ranges::copy_if(place->second.ids, std::back_inserter(ids),
+                         [&](JobId id) { return state_.jobs.find(id) != nullptr; });
   }
+  std::ranges::sort(ids);
   return ids;
 }
 
@@ -200,16 +217,14 @@ const Run& JobTable::replace(std::shared_ptr<Run> run) {
   return *effects_.changed_runs.emplace_back(std::move(run));
 }
 
-SharedRun JobTable::end(RunId id) {
-  SharedRun run = state_.runs.take(id);
+void JobTable::count_end(JobId id) {
   ++state_.head.ended_tasks;
-  Job& job = state_.jobs.edit(run->assignment->job);
+  Job& job = state_.jobs.edit(id);
   if (--job.running == 0 && job.segments.empty()) {
     drop(job);
-  } else if (job.throttle > 0) {
+  } else if (job.throttle > 0 && !job.segments.empty()) {
     queues_.stirrings().throttles.push_back(job.id);
   }
-  return run;
 }
 
 void JobTable::retire_if_done(JobId id) {
@@ -219,7 +234,7 @@ void JobTable::retire_if_done(JobId id) {
 
 void JobTable::drop(const Job& job) {
   const auto kept_alive = state_.jobs.take(job.id);
-  for (const std::uint64_t hash : job.name_hashes) indexes_->names.erase({hash, job.id});
+  for (const std::uint64_t hash : job.name_hashes) unindex_name(hash);
   release_payload(job.submission->script);
   release_payload(job.submission->environment);
   UserJobs& user = state_.users.edit(UserId{job.submission->origin->uid});

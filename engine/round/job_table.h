@@ -47,7 +47,9 @@ class JobTable {
     return replace(std::move(changed));
   }
 
-  SharedRun end(RunId id);
+  // An end takes both.
+  SharedRun take_run(RunId id) { return state_.runs.take(id); }
+  void count_end(JobId id);
 
   // Drops the job if it has no task left.
   void retire_if_done(JobId id);
@@ -62,6 +64,7 @@ class JobTable {
 
   const Run& replace(std::shared_ptr<Run> run);
   void index_name(JobId id, const Profile& profile);
+  void unindex_name(std::uint64_t hash);
   void enlist(const Job& job);
   void drop(const Job& job);
   void release_payload(const PayloadKey& key);

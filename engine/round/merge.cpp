@@ -10,149 +10,164 @@
 namespace trestle::engine {
 namespace {
 
-// Candidates are drawn before those ahead of them have taken their room, so a larger batch wastes more.
-constexpr std::size_t batch_size = 256;
+// As many as stay in the cache between being screened and being served.
+constexpr std::size_t batch_size = 128;
 constexpr Seconds clock_poll_interval{5};
-
-struct Cursor {
-  Rank rank;
-  const Lot* lot;
-  Lot::Position position;
-
-  bool operator>(const Cursor& other) const { return rank > other.rank; }
-};
 
 struct Candidate {
   Rank rank;
-  TaskIndex lead = 0;  // Orders the segments of one array. It is 0 until the merge has looked.
-  Entry entry;
-  QueueClass* queue_class;
-  const Lot* lot;
-  std::int64_t need;
+  TaskIndex lead = 0;     // Orders the segments of one array. It is 0 until the merge has looked.
+  bool leads_on = false;  // The next class of its lot is drawn once this one has had its turn.
+  Lot::Position position;
+  const Lot* lot = nullptr;
+  const Lot::Parked* parked = nullptr;
+  std::optional<Entry> entry;  // The class's head, unless given.
 
   auto order() const { return std::tie(rank.standing, rank.job, lead, rank.partition, rank.qos); }
   bool operator>(const Candidate& other) const { return order() > other.order(); }
+  const QueueClass& queue_class() const { return *parked->queue_class; }
 };
-
-template <class T>
-using MinHeap = std::priority_queue<T, std::vector<T>, std::greater<>>;
 
 }  // namespace
 
 class Merge::Pass {
  public:
-  Pass(Desk& desk, unsigned threads) : desk_(desk), workers_(threads), starter_(desk) {}
+  Pass(Desk& desk, unsigned threads) : desk_(desk), state_(desk.state), workers_(threads), starter_(desk) {}
 
   void run(const std::vector<QueueMail*>& offers) {
     starter_.reset();
-    for (const QueueMail* mail : offers) {
-      for (const Lot* lot : mail->offer) advance({{.partition = mail->partition}, lot});
-    }
-    while (!cursors_.empty()) {
-      draw_batch();
-      screen_batch();
-      for (std::size_t at = 0; at < batch_.size(); ++at) {
-        while (!followers_.empty() && batch_[at] > followers_.top()) serve_follower();
-        if (screened_[at]) {
-          park(batch_[at], *screened_[at]);
-        } else {
-          serve(batch_[at]);
-        }
+    leaders_.clear();
+    for (const QueueMail* mail : offers) draw_leaders(*mail);
+    std::ranges::sort(leaders_, {}, &Candidate::rank);
+    for (std::size_t first = 0; first < leaders_.size(); first += batch_size) {
+      const auto batch = std::span(leaders_).subspan(first, std::min(batch_size, leaders_.size() - first));
+      warm(batch);
+      screen(batch);
+      for (std::size_t at = 0; at < batch.size(); ++at) {
+        while (!followers_.empty() && batch[at] > followers_.top()) take_follower();
+        take(batch[at], screened_[at]);
       }
     }
-    while (!followers_.empty()) serve_follower();
+    while (!followers_.empty()) take_follower();
   }
 
   Starter& starter() { return starter_; }
 
  private:
-  Evaluator evaluator(PartitionId partition) { return {desk_.state, desk_.claims.index(partition), desk_.now()}; }
+  Evaluator evaluator(PartitionId partition) { return {state_, desk_.claims.nodes().index(partition), desk_.now()}; }
 
-  const Lot::Parked* seek(Cursor& cursor) {
-    const Gate& gate = cursor.lot->gate();
-    if (gate.gauge.moves_with_time()) poll_clock();
-    return cursor.lot->seek(cursor.position, evaluator(cursor.rank.partition).room_at(gate));
+  // Room only shrinks during the merge, so a class that is passed over would not have got through later.
+  std::optional<Candidate> draw(const Lot& lot, Lot::Position from, PartitionId partition) {
+    const Lot::Parked* parked = lot.seek(from, evaluator(partition).room_at(lot.gate()));
+    if (parked == nullptr) return std::nullopt;
+    return Candidate{parked->rank, 0, true, from, &lot, parked};
   }
 
-  void advance(Cursor cursor) {
-    if (const Lot::Parked* parked = seek(cursor)) cursors_.push({parked->rank, cursor.lot, cursor.position});
-  }
-
-  // Room only shrinks during the merge, so a class that a cursor passes over would not have got through.
-  void draw_batch() {
-    batch_.clear();
-    while (batch_.size() < batch_size && !cursors_.empty()) {
-      Cursor cursor = cursors_.top();
-      cursors_.pop();
-      const Lot::Parked* parked = seek(cursor);
-      if (parked == nullptr) continue;
-      if (parked->rank == cursor.rank) {
-        batch_.push_back({parked->rank, 0, {}, parked->queue_class, cursor.lot, parked->need});
-        ++cursor.position.offset;
+  // The first class of each lot that has room for one; and all that are new, as nothing is known of them.
+  void draw_leaders(const QueueMail& mail) {
+    const auto prefetch_contents = [&](const Lot* lot) {
+      lot->prefetch_front();
+      if (lot->gate().kind == Gate::Kind::Counter)
+        prefetch(&state_.tallies[static_cast<CounterId>(lot->gate().id)].load.tres);
+    };
+    pipeline(mail.offer, prefetch<Lot>, prefetch_contents, [&](const Lot* lot) {
+      if (lot->gate().gauge.moves_with_time()) poll_clock();
+      for (auto candidate = draw(*lot, {}, mail.partition); candidate;
+           candidate = draw(*lot, candidate->position.next(), mail.partition)) {
+        if (leaders_.emplace_back(*candidate).leads_on = lot->gate().kind != Gate::Kind::Open; leaders_.back().leads_on)
+          break;
       }
-      advance(cursor);
-    }
-  }
-
-  void screen_batch() {
-    screened_.resize(batch_.size());
-    // Drawing has brought the indexes up to date, so nothing here writes to what is shared.
-    workers_.for_each_index(batch_.size(), [&](std::size_t at) {
-      Candidate& candidate = batch_[at];
-      screened_[at] = evaluator(candidate.rank.partition).screen(key_of(*candidate.queue_class));
-      if (!screened_[at]) candidate.entry = head_of(*candidate.queue_class);
     });
   }
 
-  void serve_follower() {
-    const Candidate candidate = followers_.top();
-    followers_.pop();
-    serve(candidate);
+  void warm(std::span<const Candidate> batch) const {
+    pipeline(
+        batch, [](const Candidate& candidate) { prefetch(candidate.parked); },
+        [&](const Candidate& candidate) {
+          prefetch(&candidate.queue_class());
+          state_.jobs.prefetch_slot(candidate.rank.job);
+        },
+        [&](const Candidate& candidate) {
+          prefetch(state_.terms[candidate.queue_class().key.terms].get());
+          state_.jobs.prefetch_record(candidate.rank.job);
+        },
+        [&](const Candidate& candidate) {
+          desk_.claims.prefetch_counters(*state_.terms[candidate.queue_class().key.terms]);
+          Starter::prefetch_job(*state_.jobs.find(candidate.rank.job));
+        });
   }
 
-  void serve(Candidate candidate) {
-    const ClassKey& key = key_of(*candidate.queue_class);
-    const JobId id = candidate.entry.job;
-    while (true) {
-      const Job& job = *desk_.state.jobs.find(id);
-      const Segment* segment = Job::find_segment(job, candidate.entry.profile);
-      if (segment == nullptr) return follow(candidate);  // All its tasks have started, here or on another route.
-      if (job.segments.size() > 1 && candidate.lead != segment->indices.front()) {
-        candidate.lead = segment->indices.front();
-        return followers_.push(candidate);
-      }
-      const Evaluator judge = evaluator(candidate.rank.partition);
-      if (const auto blocked = judge.screen(key)) return park(candidate, *blocked);
-      auto outcome = judge.place(key);
-      if (const auto* blocked = std::get_if<Blocked>(&outcome)) return park(candidate, *blocked);
-      starter_.start(key, candidate.entry, std::move(std::get<Placed>(outcome)));
+  void screen(std::span<const Candidate> batch) {
+    screened_.resize(batch.size());
+    desk_.claims.nodes().index(batch.front().rank.partition);  // Now nothing below writes to what is shared.
+    workers_.for_each_index(batch.size(), [&](std::size_t at) {
+      screened_[at] = evaluator(batch[at].rank.partition).screen(batch[at].queue_class().key);
+    });
+  }
+
+  void take_follower() {
+    const Candidate candidate = followers_.top();
+    followers_.pop();
+    take(candidate, std::nullopt);
+  }
+
+  void take(const Candidate& candidate, const std::optional<Blocked>& screened) {
+    const PartitionId partition = candidate.rank.partition;
+    // If its own gate has closed again, a class stays where it is.
+    if (candidate.parked->need <= evaluator(partition).room_at(candidate.lot->gate())) {
+      screened ? park(candidate, *screened) : serve(candidate);
+    }
+    if (!candidate.leads_on) return;
+    if (const auto next = draw(*candidate.lot, candidate.position.next(), partition)) {
+      prefetch(&next->queue_class());
+      state_.jobs.prefetch_slot(next->rank.job);
+      followers_.push(*next);
     }
   }
 
-  void follow(Candidate candidate) {
-    const auto next = entry_after(*candidate.queue_class, candidate.entry);
-    if (!next) return;
-    candidate.entry = *next;
-    candidate.rank.job = next->job;
-    candidate.lead = 0;
+  void serve(Candidate candidate) {
+    const ClassKey& key = candidate.queue_class().key;
+    const Entry entry = candidate.entry.value_or(candidate.queue_class().head);
+    const Evaluator judge = evaluator(candidate.rank.partition);
+    const Job* job = state_.jobs.find(entry.job);
+    while (const Segment* segment = Job::find_segment(*job, entry.profile)) {
+      if (job->segments.size() > 1 && candidate.lead != segment->indices.front()) {
+        return follow(candidate, entry, segment->indices.front());
+      }
+      if (const auto blocked = judge.screen(key)) return park(candidate, *blocked);
+      auto outcome = judge.place(key);
+      if (const auto* blocked = std::get_if<Blocked>(&outcome)) return park(candidate, *blocked);
+      job = &starter_.start(key, entry, std::move(std::get<Placed>(outcome)));
+      desk_.claims.nodes().index(candidate.rank.partition);
+    }
+    // All the entry's tasks have started, here or on another route.
+    if (const auto next = candidate.queue_class().entry_after(entry)) follow(candidate, *next, 0);
+  }
+
+  void follow(Candidate candidate, const Entry& entry, TaskIndex lead) {
+    candidate.entry = entry;
+    candidate.rank.job = entry.job;
+    candidate.lead = lead;
+    candidate.leads_on = false;
     followers_.push(candidate);
   }
 
   void park(const Candidate& candidate, const Blocked& blocked) {
     if (blocked.finding && blocked.finding->check->gauge.moves_with_time()) poll_clock();
-    if (blocked.parking.need == candidate.need && blocked.parking.gate == candidate.lot->gate()) return;
-    desk_.queues.park(candidate.rank.partition, {candidate.queue_class, blocked.parking});
+    if (blocked.parking.need == candidate.parked->need && blocked.parking.gate == candidate.lot->gate()) return;
+    desk_.queues.park(candidate.rank.partition, {candidate.parked->queue_class, blocked.parking});
   }
 
   void poll_clock() { desk_.timers.wake_queues_at(desk_.now() + clock_poll_interval); }
 
   Desk& desk_;
+  const State& state_;
   Workers workers_;
   Starter starter_;
-  MinHeap<Cursor> cursors_;
-  MinHeap<Candidate> followers_;  // Later entries of the classes already drawn.
-  std::vector<Candidate> batch_;
+  std::vector<Candidate> leaders_;
   std::vector<std::optional<Blocked>> screened_;
+  // Later classes of the lots, and later entries of the classes, that have had a turn.
+  std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> followers_;
 };
 
 Merge::Merge(Desk& desk, unsigned threads) : pass_(std::make_unique<Pass>(desk, threads)) {}

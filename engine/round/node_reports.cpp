@@ -53,7 +53,7 @@ void take_node_reports(Desk& desk, const std::vector<const ReportNode*>& reports
   for (const ReportNode* report : reports) {
     if (report->responding) reconcile(desk, *report, runs[report->node]);
     desk.state.node_status.edit(report->node).responding = report->responding;
-    desk.claims.reindex(report->node);
+    desk.claims.nodes().review(report->node);
     desk.queues.stir(report->node);
   }
 }

@@ -41,12 +41,12 @@ class UsageReplay {
     const Assignment& assignment = *run.assignment;
     if (!has_owners(assignment.profile->routes[assignment.route].key, desk_.policy())) return;
     for (const Charge& charge : desk_.state.terms[assignment.terms]->charges) {
-      if (!charge.tracking.usage) continue;
+      if (!charge.rules->tracking.usage) continue;
       load_.seconds_spent.clear();
       load_.spend(
           assignment.tres, assignment.usage_factor,
-          decayed_seconds(std::max(run.start, checkpoint_), end, desk_.now(), charge.tracking.decay_per_second));
-      desk_.state.tallies.edit(charge.counter).add(load_, 1, charge.tracking, desk_.now());
+          decayed_seconds(std::max(run.start, checkpoint_), end, desk_.now(), charge.rules->tracking.decay_per_second));
+      desk_.state.tallies.edit(charge.counter).add(load_, 1, charge.rules->tracking, desk_.now());
     }
   }
 

@@ -16,22 +16,27 @@ bool same_size(const Grant& left, const Grant& right, const Cluster& cluster) {
 
 }  // namespace
 
-std::shared_ptr<const Assignment> Starter::assign(Segment& segment, const ClassKey& key, const Amounts& tres) {
+void Starter::prefetch_job(const Job& job) {
+  if (job.segments.empty()) return;
+  const Segment& segment = job.segments.front();
+  prefetch_bytes(segment.profile.get(), sizeof(Profile) - sizeof(JobSettings));
+  prefetch(segment.indices.ranges.data());
+  prefetch(job.runs.data() + job.runs.size());
+  for (const auto& assignment : segment.latest) prefetch(assignment.get());
+}
+
+std::shared_ptr<const Assignment> Starter::assign(JobId job, Segment& segment, const ClassKey& key,
+                                                  const Amounts& tres) {
+  const std::int64_t usage_factor = desk_.state.terms[key.terms]->usage_factor;
+  const auto latest = std::ranges::find(segment.latest, key.terms, &Assignment::terms);
+  if (latest != segment.latest.end() && (*latest)->tres == tres && (*latest)->usage_factor == usage_factor)
+    return *latest;
+
   const auto& routes = segment.profile->routes;
   const auto route = static_cast<std::uint32_t>(std::ranges::find(routes, key.terms, &Route::terms) - routes.begin());
-  const std::int64_t usage_factor = desk_.state.terms[key.terms]->usage_factor;
-  if (route < segment.latest.size()) {
-    const auto& latest = segment.latest[route];
-    if (latest && latest->tres == tres && latest->usage_factor == usage_factor) return latest;
-  }
-  auto assignment =
-      desk_.jobs.adopt(std::make_shared<Assignment>(segment.profile->submission->id, key.terms, route, tres,
-                                                    usage_factor, key.time_limit, AssignmentId{}, segment.profile));
-  if (segment.profile->submission->array) {
-    segment.latest.resize(routes.size());
-    segment.latest[route] = assignment;
-  }
-  return assignment;
+  auto assignment = desk_.jobs.adopt(std::make_shared<Assignment>(job, key.terms, route, tres, usage_factor,
+                                                                  key.time_limit, AssignmentId{}, segment.profile));
+  return (latest != segment.latest.end() ? *latest : segment.latest.emplace_back()) = std::move(assignment);
 }
 
 std::int64_t Starter::most_runs(const Job& job, const Segment& segment, const ClassKey& key,
@@ -39,37 +44,43 @@ std::int64_t Starter::most_runs(const Job& job, const Segment& segment, const Cl
   // Another segment may have the indices in the next gap, and those go first.
   const IndexRange& range = segment.indices.ranges.front();
   std::int64_t runs = (range.last - range.first) / segment.indices.step + 1;
-  if (runs == 1 || placed.grants.size() > 1) return 1;
+  if (runs == 1 || placed.grants.size() > 1 || key.demand->wants_most_nodes) return 1;
   if (job.throttle > 0) runs = std::min<std::int64_t>(runs, job.throttle - job.running);
   const Ask ask{placed.footprint, placed.footprint, key.time_limit, key.waives_time_caps, &placed.grants};
   return std::min(runs, Judge(*desk_.state.terms[key.terms], &desk_.state.tallies, desk_.now()).runs_that_pass(ask));
 }
 
-void Starter::start(const ClassKey& key, const Entry& entry, Placed placed) {
+const Job& Starter::start(const ClassKey& key, const Entry& entry, Placed placed) {
   State& state = desk_.state;
   Claims& claims = desk_.claims;
   const Terms& terms = *state.terms[key.terms];
   Job& job = state.jobs.edit(entry.job);
   Segment& segment = *Job::find_segment(job, entry.profile);
-  const auto assignment = assign(segment, key, placed.footprint.total);
+  const auto assignment = assign(job.id, segment, key, placed.footprint.total);
   const std::int64_t most = most_runs(job, segment, key, placed);
 
   batches_.push_back({claims.next_number(), desk_.effects.started.size()});
   Load& load = claims.open();
   std::int64_t runs = 0;
-  for (Grants grants = std::move(placed.grants);;) {
-    const Run& run = desk_.jobs.start(job, segment, assignment, std::move(grants));
+  while (true) {
+    const Run& run = desk_.jobs.start(job, segment, assignment, std::move(placed.grants));
     for (const Grant& grant : run.grants) claims.take(grant);
     add_nodes(load, run.grants, terms, 1);
-    watch_time_limit(desk_, run);
     if (++runs == most) break;
-    grants = place(*key.demand, {*state.cluster, state.nodes, claims.index(key.demand->partition)});
-    if (grants.size() != 1 || !same_size(grants.front(), run.grants.front(), *state.cluster)) break;
+    const NodeView nodes{*state.cluster, state.nodes, claims.nodes().last_index(key.demand->partition)};
+    auto next = place_after(run.grants.front(), *key.demand, nodes);
+    if (!next || !same_size(*next, run.grants.front(), *state.cluster)) break;
+    placed.grants = {std::move(*next)};
+  }
+  if (key.time_limit != unlimited_time) {
+    desk_.timers.watch(desk_.effects.started[batches_.back().first_start]->id, desk_.now() + key.time_limit,
+                       static_cast<std::uint64_t>(runs));
   }
   load.waiting = -runs;
   add_runs(load, *assignment, terms, runs, desk_.now() + key.time_limit);
   claims.charge(terms);
   give_up_other_places(*assignment->profile, terms, runs);
+  return job;
 }
 
 void Starter::give_up_other_places(const Profile& profile, const Terms& terms, std::int64_t runs) {

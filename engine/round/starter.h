@@ -16,7 +16,8 @@ class Starter {
 
   // Starts the entry's next task as placed, and with it as many of the following as pass and come out the same size.
   // They make one claim between them.
-  void start(const ClassKey& key, const Entry& entry, Placed placed);
+  const Job& start(const ClassKey& key, const Entry& entry, Placed placed);
+  static void prefetch_job(const Job& job);
 
   ClaimNumber undo_from(ClaimNumber refused);
 
@@ -26,7 +27,7 @@ class Starter {
     std::size_t first_start;  // Among the round's.
   };
 
-  std::shared_ptr<const Assignment> assign(Segment& segment, const ClassKey& key, const Amounts& tres);
+  std::shared_ptr<const Assignment> assign(JobId job, Segment& segment, const ClassKey& key, const Amounts& tres);
   std::int64_t most_runs(const Job& job, const Segment& segment, const ClassKey& key, const Placed& placed) const;
   void give_up_other_places(const Profile& profile, const Terms& terms, std::int64_t runs);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 
 #include "engine/base/lists.h"
@@ -25,7 +26,7 @@ bool exists(Source owner, const Policy& policy) {
 }
 
 bool same_accounting(const Charge& left, const Charge& right) {
-  return left.counter == right.counter && left.tracking == right.tracking;
+  return left.counter == right.counter && left.rules->tracking == right.rules->tracking;
 }
 
 }  // namespace
@@ -39,6 +40,7 @@ struct TermsBook::Ids {
   absl::flat_hash_map<TermsKey, TermsId, KeyHash> terms;
   absl::flat_hash_map<CounterKey, CounterId, KeyHash> counters;
   absl::flat_hash_map<Source, Owner, KeyHash> owners;
+  std::map<CounterRules, std::shared_ptr<const CounterRules>> rules;
 };
 
 TermsBook::TermsBook(State& state)
@@ -105,8 +107,8 @@ Terms TermsBook::draw_up(const TermsKey& key) {
   const Cluster& cluster = *state_.cluster;
   Terms terms{.usage_factor = std::llround(policy[key.qos].usage_factor * factor_unit),
               .partition = cluster.find_partition(key.partition),
-              .bar = find_bar(key, policy, cluster),
-              .key = key};
+              .key = key,
+              .bar = find_bar(key, policy, cluster)};
   if (terms.partition) {
     const PartitionConfig& partition = *cluster.partition(*terms.partition).config;
     terms.tier = partition.priority_tier;
@@ -114,24 +116,31 @@ Terms TermsBook::draw_up(const TermsKey& key) {
   }
   for (const QosId qos : charged_qos(key, policy, cluster))
     terms.deny_on_limit |= contains(policy[qos].flags, QosFlag::DenyOnLimit);
-  for (const CounterKey& charged : charged_counters(key, policy, cluster)) {
-    const CounterId id = find_or_add(charged);
-    const Counter& counter = state_.counters[id];
-    terms.charges.push_back({id, counter.owner, counter.slot, counter.tracking});
-    terms.tracks_nodes |= counter.tracking.nodes;
-    terms.tracks_bookings |= counter.tracking.bookings;
-  }
   for (Ruling& ruling : rulings(key, policy, cluster)) {
     if (ruling.overridden_by) continue;
     Check& check = ruling.check;
-    if (ruling.counter) {
-      check.counter = find_or_add(*ruling.counter);
-      std::ranges::find(terms.charges, *check.counter, &Charge::counter)->caps.push_back({check.gauge, check.cap});
-    }
+    if (ruling.counter) check.counter = find_or_add(*ruling.counter);
     has_open_budgets_ |= check.gauge.reads_usage() && !check.gauge.adds_bookings;
-    (check.gauge.measure == Measure::SubmittedJobs ? terms.submit_checks : terms.checks).push_back(check);
+    check.gauge.measure == Measure::SubmittedJobs ? terms.submit_checks.push_back(check)
+                                                  : terms.checks.push_back(check);
   }
+  for (const CounterKey& charged : charged_counters(key, policy, cluster)) add_charge(terms, find_or_add(charged));
   return terms;
+}
+
+void TermsBook::add_charge(Terms& terms, CounterId id) {
+  const Counter& counter = state_.counters[id];
+  CounterRules rules{counter.tracking};
+  for (const auto checks : {std::span<const Check>(terms.checks), std::span<const Check>(terms.submit_checks)}) {
+    for (const Check& check : checks) {
+      if (check.counter == id) rules.caps.push_back({check.gauge, check.cap});
+    }
+  }
+  auto& shared = ids_->rules[rules];
+  if (!shared) shared = std::make_shared<const CounterRules>(std::move(rules));
+  terms.charges.push_back({id, counter.owner, counter.slot, shared});
+  terms.tracks_nodes |= counter.tracking.nodes;
+  terms.tracks_bookings |= counter.tracking.bookings;
 }
 
 TermsBook::Revision TermsBook::revise(const PolicyChanges& changes) {

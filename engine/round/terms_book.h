@@ -33,6 +33,7 @@ class TermsBook {
   struct Ids;
 
   Terms draw_up(const TermsKey& key);
+  void add_charge(Terms& terms, CounterId id);
   Tracking tracking_for(const CounterKey& key) const;
   std::int64_t priority_of(const Qos& qos, const PartitionConfig& partition) const;
   std::uint32_t find_top_qos_priority() const;

@@ -4,11 +4,12 @@
 
 namespace trestle::engine {
 
-void Timers::watch(RunId run, Time time) {
+void Timers::watch(RunId first, Time time, std::uint64_t count) {
   constexpr std::size_t slack = 1 << 20;
   if (entries_ > 2 * entries_after_sweep_ + slack) sweep();
-  runs_[std::chrono::ceil<Seconds>(time)].push_back(run);
-  ++entries_;
+  std::vector<RunId>& runs = runs_[std::chrono::ceil<Seconds>(time)];
+  for (std::uint64_t at = 0; at < count; ++at) runs.push_back(RunId{raw(first) + at});
+  entries_ += count;
 }
 
 void Timers::sweep() {

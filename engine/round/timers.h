@@ -14,7 +14,7 @@ class Timers {
   explicit Timers(const State& state) : state_(state) {}
 
   // An end leaves its run's entry behind, so whoever takes one must look whether it still holds.
-  void watch(RunId run, Time time);
+  void watch(RunId first, Time time, std::uint64_t count = 1);
   std::vector<RunId> take_due(Time now);
 
   // For limits that move with time. The earliest wish holds.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <utility>
 
 #include "apps/tools/simulator/run_time.h"
 
@@ -43,8 +44,16 @@ void SimulatedNodes::dispatch(const Orders& orders) {
   Decisions decided{second_of(orders.time)};
   decided.starts.reserve(orders.launches.size());
   decided.rows.reserve(orders.launches.size() * usual_row_bytes);
+  const JobProgram* program = nullptr;
+  RunTime run_time;
   for (const Launch& launch : orders.launches) {
-    const RunTime run_time = RunTime::parse(launch.program->arguments.at(0)).value();
+    constexpr std::size_t lead = 8;
+    if (&launch + lead < orders.launches.data() + orders.launches.size()) {
+      __builtin_prefetch((&launch)[lead].program->arguments.data());
+      __builtin_prefetch((&launch)[lead].settings);
+    }
+    if (std::exchange(program, launch.program) != launch.program)
+      run_time = RunTime::parse(program->arguments.at(0)).value();
     const Seconds end = second_of(launch.start) + run_time.of_task(launch.array ? launch.index : 0);
     const std::size_t rows_begin = decided.rows.size();
     append_rows(launch, end, decided.rows);

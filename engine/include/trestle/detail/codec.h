@@ -66,17 +66,68 @@ constexpr T from_varint(std::uint64_t bits) {
   }
 }
 
-template <class T>
-void write_members(std::string& out, const T& record);
+// Appends to a string with one test of its size for each field, and not for each byte.
+class Writer {
+ public:
+  explicit Writer(std::string& out) : out_(out), size_(out.size()) {}
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() { out_.resize(size_); }
+
+  // A tag, and the varint that follows it.
+  void put(std::uint32_t number, protozero::pbf_wire_type type, std::uint64_t value) {
+    char* at = make_room(2 * protozero::max_varint_length);
+    at += protozero::add_varint_to_buffer(at, number << 3U | static_cast<std::uint32_t>(type));
+    size_ = static_cast<std::size_t>(at + protozero::add_varint_to_buffer(at, value) - out_.data());
+  }
+
+  void put_bytes(std::string_view bytes) { size_ += bytes.copy(make_room(bytes.size()), bytes.size()); }
+
+  void put_double(std::uint32_t number, double value) {
+    out_.resize(size_);
+    protozero::pbf_writer(out_).add_double(number, value);
+    size_ = out_.size();
+  }
+
+  // The length comes first but is known last. Most records are short, so one byte is kept for it.
+  std::size_t open_record(std::uint32_t number) {
+    put(number, protozero::pbf_wire_type::length_delimited, 0);
+    return size_;
+  }
+
+  void close_record(std::size_t start) {
+    const std::size_t length = size_ - start;
+    if (const auto extra = static_cast<std::size_t>(protozero::length_of_varint(length)) - 1; extra > 0) {
+      out_.insert(start, extra, '\0');
+      size_ += extra;
+    }
+    protozero::add_varint_to_buffer(&out_[start - 1], length);
+  }
+
+ private:
+  char* make_room(std::size_t bytes) {
+    constexpr std::size_t spare = 96;
+    if (out_.size() < size_ + bytes) [[unlikely]]
+      out_.resize(size_ + bytes + spare);
+    return out_.data() + size_;
+  }
+
+  std::string& out_;
+  std::size_t size_;
+};
 
 template <class T>
-void write_field(std::string& out, std::uint32_t number, const T& value) {
+void write_members(Writer& out, const T& record);
+
+template <class T>
+void write_field(Writer& out, std::uint32_t number, const T& value) {
   if constexpr (Number<T>) {
-    protozero::pbf_writer(out).add_uint64(number, to_varint(value));
+    out.put(number, protozero::pbf_wire_type::varint, to_varint(value));
   } else if constexpr (std::is_same_v<T, double>) {
-    protozero::pbf_writer(out).add_double(number, value);
+    out.put_double(number, value);
   } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
-    protozero::pbf_writer(out).add_bytes(number, value.data(), value.size());
+    out.put(number, protozero::pbf_wire_type::length_delimited, value.size());
+    out.put_bytes(value);
   } else if constexpr (Nullable<T>) {
     if constexpr (Repeated<std::remove_cvref_t<decltype(*value)>>) {
       if (value) write_field(out, number, std::tie(*value));  // Wrapped, so that an empty list differs from none.
@@ -88,14 +139,9 @@ void write_field(std::string& out, std::uint32_t number, const T& value) {
                   "these items would not read back as they were written: put each in a record");
     for (const auto& item : value) write_field(out, number, item);
   } else {
-    // The length comes first but is known last. Most records are short, so one byte is kept for it.
-    protozero::add_varint_to_buffer(&out, number << 3U | 2U);
-    const std::size_t at = out.size();
-    out.push_back(0);
+    const std::size_t start = out.open_record(number);
     write_members(out, value);
-    const std::size_t length = out.size() - at - 1;
-    if (length >= 0x80) out.insert(at, static_cast<std::size_t>(protozero::length_of_varint(length)) - 1, '\0');
-    protozero::add_varint_to_buffer(&out[at], length);
+    out.close_record(start);
   }
 }
 
@@ -115,7 +161,7 @@ bool is_implied(const T& value, const T& default_value) {
 }
 
 template <class T>
-void write_members(std::string& out, const T& record) {
+void write_members(Writer& out, const T& record) {
   if constexpr (is<T, std::variant>) {
     std::visit([&](const auto& held) { write_field(out, static_cast<std::uint32_t>(record.index() + 1), held); },
                record);
@@ -199,7 +245,8 @@ void read_members(protozero::pbf_reader in, T& record) {
 /// Appends `record` to `out`.
 template <class T>
 void encode(const T& record, std::string& out) {
-  detail::write_members(out, record);
+  detail::Writer writer(out);
+  detail::write_members(writer, record);
 }
 
 template <class T>
@@ -212,7 +259,8 @@ std::string encode(const T& record) {
 /// Appends `item` as one element of the repeated field `number`, so that a long list need not be built first.
 template <class T>
 void encode_item(std::uint32_t number, const T& item, std::string& out) {
-  detail::write_field(out, number, item);
+  detail::Writer writer(out);
+  detail::write_field(writer, number, item);
 }
 
 /// Nothing if the bytes are malformed. Members of type `std::string_view` point into `bytes`.
