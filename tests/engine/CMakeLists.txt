@@ -1,0 +1,1 @@
+trestle_add_test(engine_test SOURCES workload_test.cpp LIBRARIES trestle_test_support)

@@ -1,0 +1,4 @@
+add_library(trestle_test_support STATIC rig.cpp workload.cpp)
+target_link_libraries(trestle_test_support PUBLIC trestle_storage)
+target_compile_options(trestle_test_support PRIVATE -O0)
+trestle_expose_folder(trestle_test_support PRIVATE tests)
