@@ -19,6 +19,12 @@ class Recovery {
   Restored run() && {
     restored_.head = read_single<Head>(store_, Table::Head);
     read_small_tables();
+    // The first round writes all of these. To go on without one would found a new state over the old.
+    const bool is_founded = restored_.head.sequence > 0;
+    if (is_founded == restored_.policy.qos.empty()) report_damage(key_of(is_founded ? Table::Qos : Table::Head));
+    for (const Table table : {Table::Version, Table::Names, Table::Checkpoint}) {
+      if (is_founded && !unwrap(store_.get(key_of(table)))) report_damage(key_of(table));
+    }
     const auto checkpoint = read_single<Checkpoint>(store_, Table::Checkpoint);
     restored_.checkpoint_time = checkpoint.time;
     for (const StoredUsage& usage : checkpoint.usage) restored_.usage.push_back(records_.load(usage, checkpoint.time));

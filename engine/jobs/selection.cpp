@@ -1,6 +1,7 @@
 #include "engine/jobs/selection.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/base/lists.h"
 #include "trestle/text.h"
@@ -33,6 +34,15 @@ const Run* find_task(const State& state, JobId id) {
   }
   const Run* run = first_run_from(state, low);
   return run != nullptr && run->task_id == id ? run : nullptr;
+}
+
+// At most how many lone indices `part` picks because its step is not the array's. It lists none of them.
+std::uint64_t lone_indices(const IndexSet& indices, const IndexSet& part) {
+  if (part.empty() || indices.step % part.step == 0) return 0;
+  const TaskIndex low = std::max(indices.front(), part.front());
+  const TaskIndex high = std::min(indices.back(), part.back());
+  if (low > high) return 0;
+  return std::min({(high - low) / std::lcm(std::uint64_t{indices.step}, part.step) + 1, indices.size(), part.size()});
 }
 
 }  // namespace
@@ -72,6 +82,35 @@ void Selection::resolve(const JobRef& ref) {
   Named& named = named_[ref.id];
   named.whole |= !ref.indices;
   if (ref.indices && (job == nullptr || job->submission->array)) named.parts.push_back(*ref.indices);
+}
+
+Result<> Selection::check_ranges() const {
+  const auto refuse = [] {
+    return fail(ErrorCode::InvalidArray,
+                "the indices would cut the array into more than " + std::to_string(max_index_ranges) + " ranges");
+  };
+  for (const auto& [id, named] : named_) {
+    const Job* job = named.whole ? nullptr : state_.jobs.find(id);
+    if (job == nullptr) continue;
+    std::uint64_t ranges = 0;
+    std::uint64_t lone = 0;
+    for (const Segment& segment : job->segments) {
+      ranges += segment.indices.ranges.size();
+      for (const IndexSet& part : named.parts) lone += lone_indices(segment.indices, part);
+    }
+    if (lone > max_index_ranges) return refuse();
+    std::uint64_t cuts = lone;
+    for (const IndexSet& part : named.parts) cuts += part.ranges.size();
+    if (ranges + cuts <= max_index_ranges) continue;
+    for (const Segment& segment : job->segments) {
+      const IndexSet picked = named_indices(id, segment.indices);
+      // What is picked may join another segment.
+      const std::uint64_t others = picked.empty() ? 0 : ranges - segment.indices.ranges.size();
+      const std::uint64_t most = std::max(others + picked.ranges.size(), segment.indices.without(picked).ranges.size());
+      if (most > std::max<std::uint64_t>(ranges, max_index_ranges)) return refuse();
+    }
+  }
+  return {};
 }
 
 std::vector<JobId> Selection::candidates() const {

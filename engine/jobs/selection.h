@@ -30,6 +30,9 @@ class Selection {
   // `filter` must have passed `check_filter`.
   Selection(const State& state, const JobFilter& filter, const Caller& caller);
 
+  // Refuses indices that would cut an array into more than `max_index_ranges` ranges. It must come before `pick`.
+  Result<> check_ranges() const;
+
   // The live jobs that may have picked tasks, ascending. It scans the queue only if the filter names no id or user.
   std::vector<JobId> candidates() const;
   Picked pick(const Job& job) const;

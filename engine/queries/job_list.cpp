@@ -161,6 +161,7 @@ class Lister {
 Result<JobList> list_jobs(const State& state, const History& history, const Caller& caller, const JobsQuery& query) {
   TRESTLE_TRY(check_filter(query.filter));
   const Selection selection(state, query.filter, caller);
+  TRESTLE_TRY(selection.check_ranges());
   JobList list{.now = state.head.time, .unknown = selection.absent()};
   Lister lister(state, query.detailed, list);
   const std::vector<JobId> ids = selection.candidates();

@@ -44,6 +44,7 @@ Result<JobOutcomes> cancel(Desk& desk, const Caller& caller, const CancelJobs& c
   if (command.signal > max_signal) return fail("there is no signal " + std::to_string(command.signal));
   const bool cancels = command.signal == 0 || (command.signal == SIGKILL && !command.script_only);
   const Selection selection(desk.state, command.filter, caller);
+  TRESTLE_TRY(selection.check_ranges());
   const Rights rights = desk.rights_of(caller);
   JobOutcomes outcomes;
   for (const JobId id : find_candidates(desk, selection, command.filter)) {

@@ -134,7 +134,14 @@ class Sequencer::Round {
   // Submissions read no job, so any number of them can wait for the owners together.
   bool can_follow_pending(const Request& request) const {
     return std::holds_alternative<SubmitJob>(request.command) &&
-           std::holds_alternative<SubmissionPlan>(pending_.back().plan) && !pending_tokens_.contains(request.token);
+           std::holds_alternative<SubmissionPlan>(pending_.back().plan) && !pending_tokens_.contains(request.token) &&
+           has_records_to_spare(request.caller.uid);
+  }
+
+  // All pending submissions count against the caller's share of the records, so near it they are settled first.
+  bool has_records_to_spare(Uid uid) const {
+    const UserJobs* user = desk_.state.users.find(UserId{uid});
+    return (user != nullptr ? user->count : 0) + pending_.size() < desk_.max_job_records - desk_.max_job_records / 4;
   }
 
   void judge(std::size_t at) {

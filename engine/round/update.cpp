@@ -218,6 +218,7 @@ Result<UpdatePlan> plan_update(Desk& desk, const Caller& caller, const UpdateJob
   if (is_by_name) filter.names.push_back(command.named);
   TRESTLE_TRY(check_filter(filter));
   const Selection selection(state, filter, caller);
+  TRESTLE_TRY(selection.check_ranges());
   const Rights rights = desk.rights_of(caller);
 
   UpdatePlan plan;
