@@ -49,7 +49,7 @@ class MemoryStore final : public storage::Store {
 
   Result<> scan(std::string_view start, Direction direction, const Visitor& visit) const override {
     const std::lock_guard lock(disk_->mutex);
-    const auto walk = [&](auto place, auto end) {
+    const auto walk = [&](auto place, const auto& end) {
       while (place != end && place->first.front() == start.front() && visit(place->first, place->second)) ++place;
     };
     auto& keys = disk_->keys;

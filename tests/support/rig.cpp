@@ -139,7 +139,7 @@ struct Rig::Parts {
   Reply ask(const Request& query) const { return answer_query(*snapshot, *journal, query); }
 };
 
-Rig::Rig(Config config, RigOptions options) : parts_(std::make_unique<Parts>()) {
+Rig::Rig(Config config, const RigOptions& options) : parts_(std::make_unique<Parts>()) {
   Parts& parts = *parts_;
   sure(validate(config));
   parts.disk = options.disk ? options.disk : std::make_shared<Disk>();

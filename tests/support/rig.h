@@ -50,7 +50,7 @@ struct Started {
 class Rig {
  public:
   // A new state gets the founding policy. What only a broken engine or test would cause throws.
-  explicit Rig(Config config = small_cluster(), RigOptions options = {});
+  explicit Rig(Config config = small_cluster(), const RigOptions& options = {});
   ~Rig();
 
   std::vector<Reply> round(std::vector<Request> requests);

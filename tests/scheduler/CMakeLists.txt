@@ -1,0 +1,2 @@
+trestle_add_test(scheduler_test SOURCES scheduler_test.cpp LIBRARIES trestle_scheduler trestle_test_support)
+trestle_expose_folder(scheduler_test PRIVATE actors)

@@ -1,0 +1,1 @@
+trestle_add_test(storage_test SOURCES journal_test.cpp LIBRARIES trestle_test_support)
