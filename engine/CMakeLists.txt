@@ -35,7 +35,9 @@ add_library(trestle_engine STATIC
   jobs/selection.cpp
   limits/judge.cpp
   limits/precedence.cpp
+  limits/remedies.cpp
   limits/tally.cpp
+  limits/traps.cpp
   limits/wording.cpp
   owners/owners.cpp
   placement/carve.cpp
@@ -44,10 +46,14 @@ add_library(trestle_engine STATIC
   placement/placer.cpp
   placement/shape.cpp
   queries/cluster_info.cpp
+  queries/holdings.cpp
   queries/job_list.cpp
+  queries/limits_in_effect.cpp
   queries/policy_info.cpp
+  queries/privacy.cpp
   queries/queries.cpp
   queries/reasons.cpp
+  queries/why.cpp
   queue/lot.cpp
   queue/partition_queue.cpp
   queue/queue_class.cpp
@@ -68,10 +74,11 @@ add_library(trestle_engine STATIC
   round/terms_book.cpp
   round/time_limits.cpp
   round/timers.cpp
-  round/update.cpp)
+  round/update.cpp
+  round/update_partition.cpp)
 trestle_expose_folder(trestle_engine PUBLIC engine)
 target_link_libraries(trestle_engine
   PUBLIC trestle_values absl::inlined_vector absl::function_ref fmt::fmt
-  PRIVATE absl::btree absl::flat_hash_map absl::flat_hash_set TBB::tbb)
+  PRIVATE trestle_config absl::btree absl::flat_hash_map absl::flat_hash_set TBB::tbb)
 
 add_subdirectory(config)

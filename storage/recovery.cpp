@@ -53,6 +53,7 @@ class Recovery {
   void read_small_tables() {
     read_list(Table::Qos, restored_.policy.qos);
     read_list(Table::Associations, restored_.policy.associations);
+    read_list(Table::Partitions, restored_.partitions);
     read_list(Table::Incarnations, restored_.incarnations);
     read_each<User>(store_, key_of(Table::Users),
                     [&](std::string_view, const User& user) { restored_.policy.users.push_back({user.name, user}); });

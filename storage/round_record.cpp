@@ -42,6 +42,9 @@ class RoundRecord {
   }
 
   void add_policy() {
+    for (const std::string& name : effects_.lapsed_partitions) batch_.push_back({named_key(Table::Partitions, name)});
+    for (const PartitionChange& change : effects_.partitions)
+      put(named_key(Table::Partitions, change.changed.name), change);
     for (const auto& change : effects_.policy.qos) put(key_of(Table::Qos, raw(change.key)), change);
     for (const auto& change : effects_.policy.associations) put(key_of(Table::Associations, raw(change.key)), change);
     for (const auto& [name, user] : effects_.policy.users) {

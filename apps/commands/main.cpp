@@ -26,6 +26,9 @@ constexpr Delegate delegates[] = {
     {"up", "trestle-controller", "start the controller and this host's nodes"},
     {"down", "trestle-controller", "stop them"},
     {"controller", "trestle-controller", "run only the controller"},
+    {"why", "trestle-explain", "list everything in a waiting job's way"},
+    {"limits", "trestle-explain", "show the limits in effect, and the room left"},
+    {"check", "trestle-tools", "find errors and traps in a configuration and a policy"},
     {"audit", "trestle-tools", "recount every counter and node from the jobs"},
     {"simulate", "trestle-tools", "play a workload on a virtual clock"},
 };

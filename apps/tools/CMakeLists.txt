@@ -1,6 +1,6 @@
 add_executable(trestle-tools
-  arguments.cpp
   audit.cpp
+  check.cpp
   main.cpp
   simulate.cpp
   simulator/calendar.cpp
@@ -9,5 +9,5 @@ add_executable(trestle-tools
   simulator/player.cpp
   simulator/workload.cpp)
 target_link_libraries(trestle-tools PRIVATE
-  mimalloc trestle_scheduler trestle_wire trestle_command_parsers Threads::Threads)
+  mimalloc trestle_scheduler trestle_tool_support trestle_command_reports Threads::Threads)
 set_target_properties(trestle-tools PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/trestle)

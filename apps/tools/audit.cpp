@@ -1,36 +1,15 @@
 // `trestle audit`: gets a report from the controller or from a store, and prints it.
-#include "apps/tools/arguments.h"
+#include "apps/support/arguments.h"
+#include "apps/support/json.h"
+#include "apps/support/subcommand.h"
 #include "apps/tools/tools.h"
 #include "apps/wire/client.h"
 #include "apps/wire/site.h"
 #include "apps/wire/system.h"
 #include "trestle/scheduler.h"
-#include "trestle/text.h"
 
 namespace trestle::tools {
 namespace {
-
-std::string json_string(std::string_view text) {
-  constexpr std::string_view hex_digits = "0123456789abcdef";
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    if (const auto code = static_cast<unsigned char>(letter); code < ' ') {
-      quoted += {'\\', 'u', '0', '0', hex_digits[code / 16], hex_digits[code % 16]};
-      continue;
-    }
-    if (letter == '"' || letter == '\\') quoted += '\\';
-    quoted += letter;
-  }
-  return quoted + '"';
-}
-
-std::string as_json(const AuditReport& report) {
-  std::vector<std::string> differences = report.differences;
-  for (std::string& difference : differences) difference = json_string(difference);
-  return concat(R"({"waiting": )", report.waiting, R"(, "running": )", report.running, R"(, "ended": )", report.ended,
-                R"(, "counters": )", report.counters, R"(, "nodes": )", report.nodes, R"(, "differences": [)",
-                join(differences, ", "), "]}\n");
-}
 
 std::string as_text(const AuditReport& report) {
   std::string text = concat("tasks: ", report.waiting, " waiting, ", report.running, " running, ", report.ended,
@@ -58,9 +37,7 @@ Result<> audit(std::span<const std::string> words) {
   const Result<AuditReport> report =
       state_dir.empty() ? wire::ask_for<AuditReport>(AuditQuery{}) : audit_folder(state_dir);
   TRESTLE_TRY(report);
-  if (!wire::write_all(STDOUT_FILENO, wants_json ? as_json(*report) : as_text(*report))) {
-    return wire::fail_with_errno("cannot write the report");
-  }
+  TRESTLE_TRY(print(wants_json ? as_json(*report) : as_text(*report)));
   if (!report->differences.empty()) return fail("the recount differs from what the scheduler holds");
   return {};
 }

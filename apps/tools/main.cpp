@@ -1,11 +1,7 @@
-// trestle-tools: what `trestle audit` and `trestle simulate` run.
-#include <algorithm>
-#include <string_view>
-#include <vector>
-
+// trestle-tools: what `trestle audit`, `trestle check` and `trestle simulate` run.
+#include "apps/support/allocator.h"
+#include "apps/support/subcommand.h"
 #include "apps/tools/tools.h"
-#include "apps/wire/allocator.h"
-#include "apps/wire/system.h"
 
 namespace trestle::tools {
 namespace {
@@ -34,30 +30,22 @@ Each line of WORKLOAD is `SECOND USER [run=LOW[-HIGH]] COMMAND`, in time order:
   --threads N      the scheduler's threads; the schedule does not depend on it
 )";
 
-struct Tool {
-  std::string_view name;
-  std::string_view usage;
-  Result<> (*run)(std::span<const std::string> words);
-};
+constexpr std::string_view check_usage = R"(usage: trestle check [SLURM_CONF] [--accounts FILE]
 
-constexpr Tool tools[] = {{"audit", audit_usage, audit}, {"simulate", simulate_usage, simulate}};
+Lists every error with its file and line, every setting that has no effect, and
+traps in the policy. It needs no running cluster, and fails only on an error.
 
-Result<> run(const std::vector<std::string>& words) {
-  for (const Tool& tool : tools) {
-    if (words.empty() || words.front() != tool.name) continue;
-    if (std::ranges::none_of(words, [](const std::string& word) { return word == "--help" || word == "-h"; })) {
-      return tool.run(std::span(words).subspan(1));
-    }
-    wire::write_all(STDOUT_FILENO, tool.usage);
-    return {};
-  }
-  return fail("run this program as `trestle audit` or `trestle simulate`");
-}
+  --accounts FILE  the policy, as sacctmgr commands or a dump; without it, the
+                   running cluster's, if there is one
+)";
+
+constexpr Subcommand subcommands[] = {
+    {"audit", audit_usage, audit}, {"check", check_usage, check}, {"simulate", simulate_usage, simulate}};
 
 }  // namespace
 }  // namespace trestle::tools
 
 int main(int argc, char** argv) {
-  trestle::wire::tune_allocator();
-  return trestle::wire::exit_status_of(trestle::tools::run({argv + 1, argv + argc}));
+  trestle::tools::tune_allocator();
+  return trestle::tools::run_subcommand(trestle::tools::subcommands, argc, argv);
 }

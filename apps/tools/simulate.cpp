@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <map>
 
-#include "apps/tools/arguments.h"
+#include "apps/support/arguments.h"
 #include "apps/tools/simulator/player.h"
 #include "apps/tools/tools.h"
 #include "apps/wire/site.h"
@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 using wire::tell_user;
 
-constexpr std::int64_t max_threads = 1024;
+constexpr std::int64_t max_threads = 256;
 
 struct Arguments {
   std::string conf;
@@ -115,8 +115,10 @@ Result<> simulate(std::span<const std::string> words) {
   TRESTLE_TRY(check_outputs(*given));
   Result<Site> site = wire::load_site(given->conf);
   TRESTLE_TRY(site);
-  Result<Batch> accounts = given->accounts.empty() ? Batch() : read_accounts(given->accounts);
+  std::vector<std::string> faults;
+  Result<Batch> accounts = given->accounts.empty() ? Batch() : read_accounts(given->accounts, faults);
   TRESTLE_TRY(accounts);
+  if (!faults.empty()) return fail(join(faults, "\n"));
   Result<Lines> lines = Lines::open(given->workload);
   TRESTLE_TRY(lines);
 

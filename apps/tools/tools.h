@@ -10,6 +10,7 @@ namespace trestle::tools {
 
 /// Each takes the words after its name.
 Result<> audit(std::span<const std::string> words);
+Result<> check(std::span<const std::string> words);
 Result<> simulate(std::span<const std::string> words);
 
 }  // namespace trestle::tools

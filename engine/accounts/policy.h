@@ -15,6 +15,7 @@
 namespace trestle::engine {
 
 inline constexpr std::string_view root_name = "root";
+inline constexpr std::string_view enrolment_account = "default";
 inline constexpr std::size_t max_account_depth = 64;
 
 // Records to put, in order. An empty one is deleted.
@@ -62,6 +63,13 @@ class Policy {
   // The user's association for exactly this partition; an empty name asks for the general one.
   std::optional<AssociationId> find_association(const Member& member, std::string_view account,
                                                 std::string_view partition) const;
+
+  // The one that a job in this partition uses: the partition's own, or else the general one.
+  std::optional<AssociationId> association_for(const Member& member, std::string_view account,
+                                               std::string_view partition) const {
+    const auto own = find_association(member, account, partition);
+    return own ? own : find_association(member, account, {});
+  }
 
   // The accounts above an association, nearest first. It need not be in the tree yet.
   std::vector<AssociationId> ancestors(const Association& association) const;

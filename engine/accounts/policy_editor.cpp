@@ -15,7 +15,6 @@ namespace {
 
 constexpr std::size_t max_name_bytes = 255;
 constexpr std::size_t max_records_per_edit = 1'000'000;
-constexpr std::string_view enrolment_account = "default";
 
 Result<> check_name(const std::string& name) {
   const auto is_odd = [](unsigned char letter) { return letter <= ' ' || letter == 0x7f; };

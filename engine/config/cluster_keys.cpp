@@ -44,8 +44,9 @@ Verdict read_select_parameters(Draft& draft, Value value) {
 }
 
 Verdict read_enforcement(Draft& draft, Value value) {
-  draft.config.require_associations = false;
+  draft.config.require_associations = draft.config.safe_budgets = false;
   for (const std::string& word : split_list(value)) {
+    draft.config.safe_budgets |= is_one_of(word, "safe");
     if (is_one_of(word, "wckeys all")) return unsupported(word);
     if (is_one_of(word, "associations limits qos safe 1 2")) {
       draft.config.require_associations = true;
@@ -53,6 +54,33 @@ Verdict read_enforcement(Draft& draft, Value value) {
       return invalid("expected a list of associations, limits, qos and safe");
     }
   }
+  return {};
+}
+
+Verdict read_private_data(Draft& draft, Value value) {
+  PrivateData& hidden = draft.config.private_data = {};
+  for (const std::string& word : split_list(value)) {
+    // Trestle keeps nothing of these kinds.
+    if (is_one_of(word, "none cloud events event reservations reservation")) continue;
+    bool* flag = nullptr;
+    if (Verdict verdict = read_choice<bool*>(word, flag,
+                                             {{"accounts account", &hidden.accounts},
+                                              {"jobs job", &hidden.jobs},
+                                              {"nodes node", &hidden.nodes},
+                                              {"partitions partition", &hidden.partitions},
+                                              {"usage", &hidden.usage},
+                                              {"users user", &hidden.users}})) {
+      return verdict;
+    }
+    *flag = true;
+  }
+  return {};
+}
+
+Verdict read_half_life(Draft& draft, Value value) {
+  const auto time = parse_time_limit(value);
+  if (!time) return invalid("expected a time such as 7-0, or 0 for no decay");
+  draft.half_life = *time == unlimited_time ? Minutes(0) : *time;
   return {};
 }
 
@@ -120,6 +148,7 @@ constexpr Key<Draft> keys[] = {
     {"MessageTimeout", [](Draft& d, Value v) { return read_number(v, d.daemons.message_timeout, 1, max_seconds); }},
     {"MinJobAge", [](Draft& d, Value v) { return read_number(v, d.config.min_job_age, 0, max_weight); }},
     {"OverTimeLimit", read_over_time_limit},
+    {"PriorityDecayHalfLife", read_half_life},
     {"PriorityType",
      [](Draft& d, Value v) {
        return read_choice(v, d.multifactor,
@@ -129,6 +158,7 @@ constexpr Key<Draft> keys[] = {
      [](Draft& d, Value v) { return read_number(v, d.config.priority_weight_partition, 0, max_weight); }},
     {"PriorityWeightQOS",
      [](Draft& d, Value v) { return read_number(v, d.config.priority_weight_qos, 0, max_weight); }},
+    {"PrivateData", read_private_data},
     {"SelectType", read_select_type},
     {"SelectTypeParameters", read_select_parameters},
     {"SlurmctldHost ControlMachine", read_controller_host},
@@ -151,7 +181,6 @@ constexpr Restriction restrictions[] = {
     {"MaxMemPerCPU MaxMemPerNode VSizeFactor", "0 UNLIMITED INFINITE"},
     {"MCSPlugin", "mcs/none"},
     {"MemLimitEnforce", "NO"},
-    {"PrivateData", "none"},
     {"ProctrackType", "proctrack/linuxproc proctrack/pgid"},
     {"PrologFlags", "Alloc NoHold Serial DeferBatch ForceRequeueOnFail"},
     {"TaskPlugin", "task/none none"},
@@ -175,7 +204,7 @@ constexpr std::string_view unused_names =
     "LogTimeFormat MailDomain MailProg MaxBatchRequeue MaxDBDMsgs MaxJobId MaxNodeCount MaxStepCount MaxTasksPerNode "
     "MCSParameters MetricsType MpiDefault MpiParams NodeFeaturesPlugins PluginDir PowerParameters PowerPlugin "
     "PreemptExemptTime PreemptMode PreemptParameters PreemptType PrEpParameters PrEpPlugins PriorityCalcPeriod "
-    "PriorityDecayHalfLife PriorityFavorSmall PriorityFlags PriorityMaxAge PriorityParameters "
+    "PriorityFavorSmall PriorityFlags PriorityMaxAge PriorityParameters "
     "PrioritySiteFactorParameters PrioritySiteFactorPlugin PriorityUsageResetPeriod PriorityWeightAge "
     "PriorityWeightAssoc PriorityWeightFairshare PriorityWeightJobSize PriorityWeightTRES PrologEpilogTimeout "
     "PrologTimeout PropagatePrioProcess PropagateResourceLimits PropagateResourceLimitsExcept RebootProgram "
@@ -195,6 +224,7 @@ const KeyTable<ClusterDraft> cluster_keys{keys, restrictions, unused_names};
 
 void finish(ClusterDraft& draft, std::string_view slurm_conf_path) {
   Config& config = draft.config;
+  if (draft.multifactor) config.usage_half_life = draft.half_life;
   if (!draft.multifactor) config.priority_weight_qos = config.priority_weight_partition = 0;
   for (PartitionConfig& partition : config.partitions) partition.exclusive = partition.exclusive || draft.whole_nodes;
 

@@ -11,7 +11,8 @@ struct ClusterDraft {
   DaemonSettings daemons;
   bool has_controller_host = false;
   bool whole_nodes = false;  ///< SelectType=select/linear
-  bool multifactor = true;   ///< PriorityType
+  Minutes half_life = std::chrono::days(7);
+  bool multifactor = true;  ///< PriorityType
 };
 
 extern const KeyTable<ClusterDraft> cluster_keys;

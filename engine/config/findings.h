@@ -44,14 +44,15 @@ class Findings {
     unused_.push_back(concat(place.to_string(), ": ", subject, " has no effect"));
   }
 
-  /// The unused settings, or else the errors by file and line.
-  Result<std::vector<std::string>> conclude() && {
-    if (errors_.empty()) return std::move(unused_);
+  const std::vector<std::string>& unused() const { return unused_; }
+
+  /// By file and line.
+  std::vector<std::string> errors() {
     std::ranges::stable_sort(errors_, {}, &std::pair<Place, std::string>::first);
     std::vector<std::string> lines;
     lines.reserve(errors_.size());
     for (const auto& [place, message] : errors_) lines.push_back(concat(place.to_string(), ": ", message));
-    return fail(join(lines, "\n"));
+    return lines;
   }
 
  private:

@@ -129,6 +129,11 @@ constexpr KeyTable<Draft> partition_keys{
     "Alternate DefCpuPerGPU DefMemPerGPU GraceTime Hidden LLN OverTimeLimit PowerDownOnIdle PreemptMode ResumeTimeout "
     "SelectTypeParameters SuspendTime SuspendTimeout Topology"};
 
+std::optional<std::string> find_contradiction(const PartitionConfig& config) {
+  if (!config.max_nodes || *config.max_nodes == 0 || config.min_nodes <= *config.max_nodes) return std::nullopt;
+  return concat("MinNodes=", config.min_nodes, " is above MaxNodes=", *config.max_nodes);
+}
+
 }  // namespace
 
 void PartitionList::read(std::span<const Setting> settings, const Place& place) {
@@ -141,9 +146,7 @@ void PartitionList::read(std::span<const Setting> settings, const Place& place) 
     defaults_ = std::move(line);
     return;
   }
-  if (is_valid && config.max_nodes && *config.max_nodes > 0 && config.min_nodes > *config.max_nodes) {
-    findings_.add_error(place, concat("MinNodes=", config.min_nodes, " is above MaxNodes=", *config.max_nodes));
-  }
+  if (const auto fault = find_contradiction(config); fault && is_valid) findings_.add_error(place, *fault);
   for (PartitionLine& earlier : lines_) {
     if (config.is_default) earlier.config.is_default = false;
     if (config.name.empty() || earlier.config.name != config.name) continue;
@@ -163,3 +166,27 @@ std::vector<PartitionConfig> PartitionList::finish(const NodeList& nodes) && {
 }
 
 }  // namespace trestle::conf
+
+namespace trestle {
+
+Result<PartitionConfig> change_partition(PartitionConfig partition, const std::vector<std::string>& settings) {
+  using namespace conf;
+  constexpr std::string_view changeable =
+      "AllowAccounts AllowGroups AllowQos Default DefaultTime DenyAccounts DenyQos MaxNodes MaxTime MinNodes Priority "
+      "PriorityJobFactor PriorityTier QOS State";
+  PartitionLine line{.config = std::move(partition)};
+  for (const std::string_view setting : settings) {
+    const std::size_t equals = setting.find('=');
+    const std::string_view key = setting.substr(0, equals);
+    if (equals == std::string_view::npos || !is_one_of(key, changeable)) {
+      return fail(concat(excerpt(key), " cannot be updated on a partition. These can: ", changeable));
+    }
+    if (const Verdict verdict = partition_keys.find(key)->read(line, setting.substr(equals + 1))) {
+      return fail(concat(excerpt(setting), ": ", verdict->text));
+    }
+  }
+  if (const auto fault = find_contradiction(line.config)) return fail(*fault);
+  return std::move(line.config);
+}
+
+}  // namespace trestle

@@ -31,7 +31,7 @@ std::vector<GresLine> read_gres_conf(const std::string& path, const FileReader& 
 
 }  // namespace
 
-Result<Site> read_site(const std::string& slurm_conf_path, const FileReader& read_file) {
+Result<InspectedSite> inspect_site(const std::string& slurm_conf_path, const FileReader& read_file) {
   Findings findings;
   ClusterDraft cluster;
   NodeList nodes(findings);
@@ -52,13 +52,22 @@ Result<Site> read_site(const std::string& slurm_conf_path, const FileReader& rea
   cluster.config.nodes = std::move(nodes).finish(gres);
   finish(cluster, slurm_conf_path);
 
-  auto unused = std::move(findings).conclude();
-  TRESTLE_TRY(unused);
-  if (cluster.config.nodes.empty()) return fail(slurm_conf_path + ": there is no NodeName line");
-  if (const Result<> valid = validate(cluster.config); !valid) {
-    return fail(concat(slurm_conf_path, ": ", valid.error().detail));
+  InspectedSite inspected{{std::move(cluster.config), std::move(cluster.daemons), findings.unused()},
+                          findings.errors()};
+  if (!inspected.errors.empty()) return inspected;
+  if (inspected.site.config.nodes.empty()) {
+    inspected.errors.push_back(slurm_conf_path + ": there is no NodeName line");
+  } else if (const Result<> valid = validate(inspected.site.config); !valid) {
+    inspected.errors.push_back(concat(slurm_conf_path, ": ", valid.error().detail));
   }
-  return Site{std::move(cluster.config), std::move(cluster.daemons), std::move(*unused)};
+  return inspected;
+}
+
+Result<Site> read_site(const std::string& slurm_conf_path, const FileReader& read_file) {
+  auto inspected = inspect_site(slurm_conf_path, read_file);
+  TRESTLE_TRY(inspected);
+  if (!inspected->errors.empty()) return fail(join(inspected->errors, "\n"));
+  return std::move(inspected->site);
 }
 
 Result<DaemonSettings> skim_site(const std::string& slurm_conf_path, const FileReader& read_file) {

@@ -31,12 +31,35 @@ std::string format_figure(const Check& check, std::int64_t figure) {
   return is_memory && figure > 0 ? format_memory(figure) : std::to_string(figure);
 }
 
+std::string_view name_of(const Check& check) {
+  constexpr std::string_view per_user = "PerUser";
+  const std::string_view name = check.rule->name;
+  const bool is_shortened = check.source.authority == Authority::Association && name.ends_with(per_user);
+  return name.substr(0, name.size() - (is_shortened ? per_user.size() : 0));
+}
+
+LimitFigures figures_of(const Check& check, std::optional<std::int64_t> used, const Policy& policy,
+                        const Cluster& cluster) {
+  constexpr std::array<std::string_view, 4> kinds = {"qos", "account", "partition", "cluster"};
+  const bool is_user =
+      check.source.authority == Authority::Association && !policy[AssociationId{check.source.id}].user.empty();
+  return {std::string(name_of(check)),
+          name_of(check.source, policy, cluster),
+          std::string(is_user ? "user" : kinds.at(static_cast<std::size_t>(check.source.authority))),
+          check.rule->per_tres() ? cluster.tres().names()[check.gauge.tres] : "",
+          check.cap,
+          used};
+}
+
+std::string describe(const Check& check, const Policy& policy, const Cluster& cluster) {
+  const bool names_tres = check.rule->per_tres() && check.source.authority != Authority::Partition;
+  return fmt::format("{} of {} is {}{}", name_of(check), describe(check.source, policy, cluster),
+                     names_tres ? cluster.tres().names()[check.gauge.tres] + '=' : "", format_figure(check, check.cap));
+}
+
 std::string describe(const Finding& finding, const Policy& policy, const Cluster& cluster) {
   const Check& check = *finding.check;
-  const bool names_tres = check.rule->per_tres() && check.source.authority != Authority::Partition;
-  const std::string limit =
-      fmt::format("{} of {} is {}{}", check.rule->name, describe(check.source, policy, cluster),
-                  names_tres ? cluster.tres().names()[check.gauge.tres] + '=' : "", format_figure(check, check.cap));
+  const std::string limit = describe(check, policy, cluster);
   const std::string used = format_figure(check, finding.used);
   const std::string asked = format_figure(check, finding.asked);
   const Gauge& gauge = check.gauge;

@@ -236,6 +236,10 @@ std::optional<Grant> place_after(const Grant& previous, const Demand& demand, co
   return grant;
 }
 
+bool holds_least_share(const Demand& demand, NodeId node, const Hardware& make, const NodeLedger& ledger) {
+  return carve(demand, even_share(demand, demand.max_nodes == 1 ? 1 : 0), node, make, ledger, nullptr).has_value();
+}
+
 std::uint32_t task_capacity(const Demand& demand, const Hardware& make, const NodeLedger& ledger, const Amounts* cap) {
   const auto within_cap = [&](TresId tres, std::int64_t free) { return cap ? std::min(free, (*cap)[tres]) : free; };
   std::int64_t cpus = within_cap(cpu_tres, ledger.free_cpus(make));

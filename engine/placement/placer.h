@@ -30,6 +30,9 @@ Grants place(const Demand& demand, const NodeView& nodes, const Allowance* allow
 // The nodes before it had no room then, so the index need not know what has been taken since.
 std::optional<Grant> place_after(const Grant& previous, const Demand& demand, const NodeView& nodes);
 
+// Whether the node has room for the smallest part of the job that one node can be given.
+bool holds_least_share(const Demand& demand, NodeId node, const Hardware& make, const NodeLedger& ledger);
+
 // The most tasks that a node has room for, going by counts alone.
 std::uint32_t task_capacity(const Demand& demand, const Hardware& make, const NodeLedger& ledger,
                             const Amounts* per_node_allowance);

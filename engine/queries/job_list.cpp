@@ -4,6 +4,7 @@
 
 #include "engine/base/lists.h"
 #include "engine/jobs/selection.h"
+#include "engine/queries/privacy.h"
 #include "engine/queries/queries.h"
 #include "engine/queries/reasons.h"
 #include "trestle/host_list.h"
@@ -166,7 +167,12 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
   Lister lister(state, query.detailed, list);
   const std::vector<JobId> ids = selection.candidates();
   if (query.filter.names.empty() && query.filter.states.empty()) list.jobs.reserve(ids.size());
-  for (const JobId id : ids) lister.add(selection.pick(*state.jobs.find(id)));
+  const Privacy privacy(state, caller);
+  for (const JobId id : ids) {
+    Picked picked = selection.pick(*state.jobs.find(id));
+    privacy.redact(picked);
+    lister.add(picked);
+  }
 
   const bool lists_ended = std::ranges::any_of(query.filter.states, has_ended);
   if (!lists_ended && (list.unknown.empty() || list.unknown.front() > state.head.last_job)) return list;
@@ -177,11 +183,14 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
     return lists_ended;
   };
   search.on_run = [&](const EndedRun& ended) {
-    if (selection.picks(*ended.run, ended.state)) lister.add(ended);
+    if (selection.picks(*ended.run, ended.state) && privacy.shows_job(*ended.run->assignment->profile))
+      lister.add(ended);
   };
   search.on_dropped = [&](const DroppedTasks& dropped) {
     const IndexSet indices = selection.named_indices(dropped.profile->submission->id, dropped.indices);
-    if (!indices.empty() && selection.picks(*dropped.profile, JobState::Cancelled)) lister.add(dropped, indices);
+    if (!indices.empty() && selection.picks(*dropped.profile, JobState::Cancelled) &&
+        privacy.shows_job(*dropped.profile))
+      lister.add(dropped, indices);
   };
   TRESTLE_TRY(history.search(search));
   return list;

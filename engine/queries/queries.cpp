@@ -1,17 +1,26 @@
 #include "engine/queries/queries.h"
 
-#include "engine/accounts/rights.h"
 #include "engine/jobs/recount.h"
+#include "engine/queries/privacy.h"
 
 namespace trestle::engine {
 
 Reply answer_query(const State& state, const History& history, const Request& request) {
-  if (const auto* query = std::get_if<JobsQuery>(&request.command)) {
-    auto jobs = list_jobs(state, history, request.caller, *query);
-    return jobs ? Reply(std::move(*jobs)) : Reply(std::move(jobs.error()));
+  const auto& [caller, command, token] = request;
+  if (const auto* query = std::get_if<JobsQuery>(&command)) return as_reply(list_jobs(state, history, caller, *query));
+  if (const auto* query = std::get_if<WhyQuery>(&command))
+    return as_reply(explain_wait(state, history, caller, *query));
+  if (const auto* query = std::get_if<LimitsQuery>(&command)) return as_reply(list_limits(state, caller, *query));
+  const Privacy privacy(state, caller);
+  if (std::holds_alternative<ClusterQuery>(command)) {
+    if (!privacy.shows_cluster()) return Error{ErrorCode::AccessDenied, "PrivateData hides nodes and partitions"};
+    return describe_cluster(state);
   }
-  if (std::holds_alternative<ClusterQuery>(request.command)) return describe_cluster(state);
-  if (const auto* query = std::get_if<PolicyQuery>(&request.command)) return describe_policy(state, *query);
+  if (const auto* query = std::get_if<PolicyQuery>(&command)) {
+    PolicyInfo info = describe_policy(state, *query);
+    privacy.redact(info);
+    return info;
+  }
   if (!Rights(request.caller, *state.policy, state.cluster->config()).is_administrator()) {
     return Error{ErrorCode::AccessDenied, "only an administrator may audit the cluster"};
   }

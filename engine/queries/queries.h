@@ -11,6 +11,9 @@ namespace trestle::engine {
 Reply answer_query(const State& state, const History& history, const Request& request);
 
 Result<JobList> list_jobs(const State& state, const History& history, const Caller& caller, const JobsQuery& query);
+Result<Explanation> explain_wait(const State& state, const History& history, const Caller& caller,
+                                 const WhyQuery& query);
+Result<LimitsInEffect> list_limits(const State& state, const Caller& caller, const LimitsQuery& query);
 ClusterInfo describe_cluster(const State& state);
 PolicyInfo describe_policy(const State& state, const PolicyQuery& query);
 

@@ -28,6 +28,11 @@ std::string_view Reasons::reason(const Job& job, const Profile& profile, const R
   if (!blocked) return "None";
   if (blocked->finding) return blocked->finding->check->reason;
   if (blocked->parking.gate.kind == Gate::Kind::Throttle) return "JobArrayTaskLimit";
+  return reason_for_nodes(job, profile, route);
+}
+
+std::string_view Reasons::reason_for_nodes(const Job& job, const Profile& profile, const Route& route) {
+  const Terms& terms = state_.terms_of(route);
   if (lacks_working_nodes(*route.demand)) return "ReqNodeNotAvail";
   const auto& first = state_.queues[*terms.partition].first_in_line;
   return !first || rank_of(terms, profile.settings.nice, job.id) <= *first ? resources : priority;
@@ -39,14 +44,16 @@ std::optional<Blocked> Reasons::evaluate(const Job& job, const Profile& profile,
   // A limit needs no look at the nodes, and indexing them costs more than all the rest of a small query.
   static const NodeIndex no_nodes(1);
   std::optional<Blocked> blocked = Evaluator(state_, no_nodes, state_.head.time).screen(key);
-  if (blocked->parking.gate.kind == Gate::Kind::Nodes) {
-    std::optional<NodeIndex>& index = indexes_[raw(key.demand->partition)];
-    if (!index) index = index_nodes(state_, key.demand->partition);
-    const auto outcome = Evaluator(state_, *index, state_.head.time).place(key);
-    blocked = std::holds_alternative<Blocked>(outcome) ? std::optional(std::get<Blocked>(outcome)) : std::nullopt;
-  }
+  if (blocked->parking.gate.kind == Gate::Kind::Nodes) blocked = place(job, profile, route);
   latest_.emplace(key, blocked);
   return blocked;
+}
+
+std::optional<Blocked> Reasons::place(const Job& job, const Profile& profile, const Route& route) {
+  std::optional<NodeIndex>& index = indexes_[raw(route.demand->partition)];
+  if (!index) index = index_nodes(state_, route.demand->partition);
+  const auto outcome = Evaluator(state_, *index, state_.head.time).place(class_of(job, profile, route));
+  return std::holds_alternative<Blocked>(outcome) ? std::optional(std::get<Blocked>(outcome)) : std::nullopt;
 }
 
 // Whether the job would not fit even if every job ended, as nodes that it needs are drained or silent.

@@ -16,10 +16,12 @@ class Reasons {
   // Slurm's code.
   std::string_view reason(const Job& job, const Profile& profile);
 
-  // What blocks the job on this route, which must have a demand. Nothing if it is about to start.
-  std::optional<Blocked> evaluate(const Job& job, const Profile& profile, const Route& route);
+  // These two need a route that has a demand. `place` tries the nodes, whatever else is in the way.
+  std::optional<Blocked> place(const Job& job, const Profile& profile, const Route& route);
+  std::string_view reason_for_nodes(const Job& job, const Profile& profile, const Route& route);
 
  private:
+  std::optional<Blocked> evaluate(const Job& job, const Profile& profile, const Route& route);
   std::string_view reason(const Job& job, const Profile& profile, const Route& route);
   bool lacks_working_nodes(const Demand& demand);
 

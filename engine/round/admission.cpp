@@ -77,8 +77,7 @@ class Admission {
 
   Result<> admit_in(const std::string& name) {
     const Policy& policy = desk_.policy();
-    auto association = policy.find_association(*member_, settings_.account, name);
-    if (!association) association = policy.find_association(*member_, settings_.account, {});
+    const auto association = policy.association_for(*member_, settings_.account, name);
     if (!association) {
       return fail(ErrorCode::InvalidAccount,
                   fmt::format("user {} is not in account {} for partition {}", origin_.user, settings_.account, name));

@@ -17,9 +17,11 @@ struct Desk {
   Desk& operator=(const Desk&) = delete;
 
   State state;
+  // Without the updates to partitions, which change nothing that demands or nodes rest on.
+  std::shared_ptr<const Cluster> configured = state.cluster;
   std::size_t max_job_records;
   Effects effects;
-  DemandBook demands{*state.cluster};
+  DemandBook demands{*configured};
   TermsBook terms{state};
   Claims claims{state};
   QueuePost queues{state};

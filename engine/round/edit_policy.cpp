@@ -15,10 +15,13 @@ Result<PolicyOutcome> edit_policy(Desk& desk, const Caller& caller, EditPolicy c
   TRESTLE_TRY(edit);
   desk.change_policy(edit->changes);
 
-  const TermsBook::Revision revision = desk.terms.revise(edit->changes);
+  return PolicyOutcome{{std::move(edit->descriptions)}, follow(desk, desk.terms.revise(edit->changes))};
+}
+
+bool follow(Desk& desk, const TermsBook::Revision& revision) {
   std::ranges::copy(revision.changed, std::back_inserter(desk.queues.stirrings().changed_terms));
   if (revision.needs_recount) recount_views(desk);
-  return PolicyOutcome{{std::move(edit->descriptions)}, revision.needs_recount};
+  return revision.needs_recount;
 }
 
 void recount_views(Desk& desk) {

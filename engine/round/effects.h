@@ -23,7 +23,12 @@ struct JobChange {
   std::shared_ptr<const Job> job;  // As the round left it. Null if it has gone.
 };
 
-// These two are stored as they are: add members at the end.
+// These three are stored as they are: add members at the end.
+struct PartitionChange {
+  PartitionConfig configured;  // The change lapses once the configuration differs from this.
+  PartitionConfig changed;
+};
+
 struct Receipt {
   Uid uid = 0;
   std::uint64_t token = 0;
@@ -39,6 +44,8 @@ struct Incarnation {
 struct Effects {
   Head head;
   PolicyChanges policy;
+  std::vector<PartitionChange> partitions;
+  std::vector<std::string> lapsed_partitions;
   std::vector<PayloadChange> payloads;
   std::vector<std::shared_ptr<const Profile>> profiles;  // The new ones, as are the assignments.
   std::vector<std::shared_ptr<const Assignment>> assignments;
@@ -56,8 +63,8 @@ struct Effects {
   std::vector<Kill> kills;
 
   bool changes_nothing() const {
-    return policy.empty() && jobs.empty() && changed_runs.empty() && started.empty() && ended.empty() &&
-           incarnations.empty() && receipts.empty() && !needs_checkpoint;
+    return policy.empty() && partitions.empty() && jobs.empty() && changed_runs.empty() && started.empty() &&
+           ended.empty() && incarnations.empty() && receipts.empty() && !needs_checkpoint;
   }
 };
 
@@ -71,6 +78,7 @@ struct SavedUsage {
 struct Restored {
   Head head;
   PolicyChanges policy;
+  std::vector<PartitionChange> partitions;
   std::vector<std::shared_ptr<Profile>> profiles;
   std::vector<std::shared_ptr<Assignment>> assignments;
   std::vector<Job> jobs;  // Ascending, as are the runs.

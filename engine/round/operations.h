@@ -65,8 +65,16 @@ struct PolicyOutcome {
 // No claim may be unsettled.
 Result<PolicyOutcome> edit_policy(Desk& desk, const Caller& caller, EditPolicy command);
 
+Result<PolicyOutcome> update_partition(Desk& desk, const Caller& caller, const UpdatePartition& command);
+
+// Has the waiting jobs judged again on their revised terms. Gives whether the owners must adopt the views.
+bool follow(Desk& desk, const TermsBook::Revision& revision);
+
 // Sets every view to what the jobs imply, and keeps the usage. The owners must then adopt them.
 void recount_views(Desk& desk);
+
+// Puts the changes back into force whose partitions are still configured as they were.
+void restore_partitions(Desk& desk, const std::vector<PartitionChange>& changes);
 
 // Takes over what recovery found. The owners must then adopt the views.
 void restore(Desk& desk, Restored restored);

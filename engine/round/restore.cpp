@@ -59,6 +59,7 @@ class UsageReplay {
 }  // namespace
 
 void restore(Desk& desk, Restored restored) {
+  restore_partitions(desk, restored.partitions);
   for (const auto& profile : restored.profiles) resolve(desk, *profile);
   for (const auto& assignment : restored.assignments)
     assignment->terms = assignment->profile->routes[assignment->route].terms;

@@ -25,11 +25,6 @@ State initial_state(std::shared_ptr<const Cluster> cluster, const Restored& rest
   return state;
 }
 
-template <class Answer>
-Reply as_reply(Result<Answer> result) {
-  return result ? Reply(std::move(*result)) : Reply(std::move(result.error()));
-}
-
 }  // namespace
 
 bool is_query(const Command& command) {
@@ -122,13 +117,19 @@ class Sequencer::Round {
         replies_[at] = std::move(*reply);
       } else if (auto* edit = std::get_if<EditPolicy>(&request.command)) {
         co_yield settle_commands();  // Unsettled claims point into the terms that the edit may replace.
-        auto outcome = edit_policy(desk_, request.caller, std::move(*edit));
-        if (outcome && outcome->owners_must_adopt) co_yield tell_all_owners(Action::Adopt);
-        answer(at, as_reply(std::move(outcome).map([](PolicyOutcome edited) { return std::move(edited.answer); })));
+        co_yield conclude_edit(at, edit_policy(desk_, request.caller, std::move(*edit)));
+      } else if (const auto* change = std::get_if<UpdatePartition>(&request.command)) {
+        co_yield settle_commands();
+        co_yield conclude_edit(at, update_partition(desk_, request.caller, *change));
       } else {
         judge(at);
       }
     }
+  }
+
+  Steps conclude_edit(std::size_t at, Result<PolicyOutcome> outcome) {
+    if (outcome && outcome->owners_must_adopt) co_yield tell_all_owners(Action::Adopt);
+    answer(at, as_reply(std::move(outcome).map([](PolicyOutcome edited) { return std::move(edited.answer); })));
   }
 
   // Submissions read no job, so any number of them can wait for the owners together.

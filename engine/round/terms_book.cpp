@@ -144,7 +144,6 @@ void TermsBook::add_charge(Terms& terms, CounterId id) {
 }
 
 TermsBook::Revision TermsBook::revise(const PolicyChanges& changes) {
-  const Policy& policy = *state_.policy;
   std::vector<Source> edited;
   for (const auto& change : changes.qos) edited.push_back(Source::of(change.key));
   for (const auto& change : changes.associations) edited.push_back(Source::of(change.key));
@@ -153,7 +152,11 @@ TermsBook::Revision TermsBook::revise(const PolicyChanges& changes) {
   sort_and_deduplicate(edited);
   if (edited.empty() && changes.qos.empty()) return {};
   const std::uint32_t old_top = std::exchange(top_qos_priority_, find_top_qos_priority());
+  return revise(edited, old_top != top_qos_priority_);
+}
 
+TermsBook::Revision TermsBook::revise(const std::vector<Source>& edited, bool affects_all) {
+  const Policy& policy = *state_.policy;
   Revision revision;
   std::vector<bool> is_retracked(state_.counters.size());
   const auto is_edited = [&](const Charge& charge) {
@@ -162,8 +165,7 @@ TermsBook::Revision TermsBook::revise(const PolicyChanges& changes) {
   std::vector<TermsId> affected;
   state_.terms.for_each([&](TermsId id, const auto& terms) {
     if (!policy.has(terms->key.association) || !policy.has(terms->key.qos)) return;
-    if (terms->bar || old_top != top_qos_priority_ || std::ranges::any_of(terms->charges, is_edited))
-      affected.push_back(id);
+    if (terms->bar || affects_all || std::ranges::any_of(terms->charges, is_edited)) affected.push_back(id);
   });
   const auto retrack = [&](CounterId id) {
     const Counter& counter = state_.counters[id];

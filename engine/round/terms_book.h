@@ -25,6 +25,7 @@ class TermsBook {
 
   // Call it after the changes have been applied to the policy, when no claim is unsettled.
   Revision revise(const PolicyChanges& changes);
+  Revision revise_all() { return revise({}, true); }
 
   // Whether any terms have a budget that a running job may exhaust.
   bool has_open_budgets() const { return has_open_budgets_; }
@@ -32,6 +33,7 @@ class TermsBook {
  private:
   struct Ids;
 
+  Revision revise(const std::vector<Source>& edited, bool affects_all);
   Terms draw_up(const TermsKey& key);
   void add_charge(Terms& terms, CounterId id);
   Tracking tracking_for(const CounterKey& key) const;

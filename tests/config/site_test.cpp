@@ -221,7 +221,7 @@ TEST(Errors, EachFaultyLineIsNamedWithItsCause) {
       {"Include missing.conf", "/etc/missing.conf does not exist"},
       {"Include slurm.conf", "includes itself"},
       {"Licenses=a:1,a:2", "a is listed twice"},
-      {"PrivateData=jobs", "PrivateData=jobs is not supported"},
+      {"UsePAM=1", "UsePAM=1 is not supported"},
       {"ProctrackType=proctrack/cgroup", "is not supported"},
       {"JobSubmitPlugins=lua", "is not supported"},
       {"Prolog=/etc/prolog", "is not supported"},

@@ -168,6 +168,10 @@ Result<Exit> control(const Call& call) {
   TRESTLE_TRY(line);
   TRESTLE_TRY(call.accept(*line));
   if (line->verb == ControlVerb::Show) return show(call, *line);
+  if (const auto change = parse_partition_change(*line)) {
+    if (change->settings.empty()) return fail_plainly("No changes specified");
+    return call.ask_for<PolicyEdited>(*change).map([](const PolicyEdited&) { return Exit::Success; });
+  }
   return line->verb == ControlVerb::Ping ? ping(call) : change_jobs(call, *line);
 }
 
@@ -183,6 +187,7 @@ Commands:
   show assoc_mgr [users=LIST] [accounts=LIST] [qos=LIST] [flags=users,assoc,qos]
   show hostnames | hostlist | hostlistsorted [HOSTS]
   update JobId=JOBS | JobName=NAME KEY=VALUE...
+  update PartitionName=NAME KEY=VALUE...
   hold | uhold | release JOBS
   ping)",
     .describe_options = [] { return describe_options(control_options()); },

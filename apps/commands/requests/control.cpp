@@ -83,7 +83,7 @@ Result<> shift_time_limit(UpdateJobs& changes, const Given& given, bool shortens
 Result<> apply_key(JobDraft& draft, Setting setting, std::string_view word) {
   const JobOption* option = find_key(setting.key);
   if (option == nullptr || setting.operation == Operator::None) {
-    if (is_one_of(setting.key, "NodeName Node PartitionName")) return not_supported("Updating nodes or partitions");
+    if (is_one_of(setting.key, "NodeName Node")) return not_supported("Updating nodes");
     return fail_plainly(compose("Update of this parameter is not supported: {}\nRequest aborted", word));
   }
   Given given{option->keys.substr(0, option->keys.find(' ')), setting.value, true};
@@ -156,6 +156,23 @@ Result<ControlLine> parse_control_line(Words words) {
   line.arguments = std::move(*operands);
   line.arguments.erase(line.arguments.begin());
   return line;
+}
+
+std::optional<UpdatePartition> parse_partition_change(const ControlLine& line) {
+  std::optional<UpdatePartition> change;
+  std::vector<std::string> settings;
+  for (const std::string_view word : line.arguments) {
+    const Setting setting = Setting::of(word);
+    if (abbreviates(setting.key, "JobId JobName Name", 3)) return std::nullopt;  // A job's partition.
+    if (!change && is_one_of(setting.key, "PartitionName Partition")) {
+      change = {std::string(setting.value)};
+    } else {
+      settings.emplace_back(word);
+    }
+  }
+  if (!change || line.verb != ControlVerb::Update) return std::nullopt;
+  change->settings = std::move(settings);
+  return change;
 }
 
 Result<UpdateJobs> parse_job_change(const ControlLine& line) {

@@ -23,6 +23,9 @@ std::span<const Option<ControlLine>> control_options();
 
 Result<ControlLine> parse_control_line(Words words);
 
+/// Nothing unless the line updates a partition.
+std::optional<UpdatePartition> parse_partition_change(const ControlLine& line);
+
 /// For `update`, `hold`, `uhold` and `release`.
 Result<UpdateJobs> parse_job_change(const ControlLine& line);
 

@@ -76,18 +76,16 @@ Result<> add_policy_edit(const Lines& lines, std::string_view line, Batch& batch
 
 }  // namespace
 
-Result<Batch> read_accounts(const std::string& path) {
+Result<Batch> read_accounts(const std::string& path, std::vector<std::string>& faults) {
   Result<Lines> lines = Lines::open(path);
   TRESTLE_TRY(lines);
   Batch batch{.file = path};
-  std::vector<std::string> faults;
   auto line = lines->next();
   for (; line && *line; line = lines->next()) {
     const Result<> added = add_policy_edit(*lines, **line, batch);
     if (!added) faults.push_back(lines->fail_here(describe(added.error())).value().detail);
   }
   if (!line) faults.push_back(line.error().detail);
-  if (!faults.empty()) return fail(join(faults, "\n"));
   return batch;
 }
 

@@ -27,8 +27,8 @@ struct Batch {
   Seconds shortest_run = Seconds::max();
 };
 
-/// Root's `sacctmgr` commands, at second 0. The error's detail has a line for every fault.
-Result<Batch> read_accounts(const std::string& path);
+/// Root's `sacctmgr` commands, at second 0. A line that cannot be read is left out, and adds to `faults`.
+Result<Batch> read_accounts(const std::string& path, std::vector<std::string>& faults);
 
 /// Gives each name an id at its first use, and a group of the same name.
 class MadeUpUsers {

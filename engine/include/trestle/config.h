@@ -47,11 +47,15 @@ enum class PartitionState { Up, Down, Drain, Inactive };
 struct MemoryDefault {
   std::optional<Mebibytes> per_cpu;
   std::optional<Mebibytes> per_node;
+
+  bool operator==(const MemoryDefault&) const = default;
 };
 
 struct BillingWeight {
   std::string tres;
   double weight = 0;  ///< For one unit; for memory, one MiB.
+
+  bool operator==(const BillingWeight&) const = default;
 };
 
 struct PartitionConfig {
@@ -75,6 +79,8 @@ struct PartitionConfig {
   std::vector<std::string> deny_qos;
   std::vector<std::string> allow_groups;
   std::vector<BillingWeight> billing_weights;  ///< With none, a job is billed its CPUs.
+
+  bool operator==(const PartitionConfig&) const = default;
 };
 
 /// The smallest part of a node that a job can hold: SelectTypeParameters=CR_CPU, CR_Core or CR_Socket.
@@ -87,6 +93,16 @@ enum class PartitionEnforcement { No, Any, All };
 struct LicenseConfig {
   std::string name;  ///< In lower case.
   std::int64_t count = 1;
+};
+
+/// What a user may see only of their own, or of the accounts that they coordinate. Operators see all.
+struct PrivateData {
+  bool jobs = false;
+  bool usage = false;
+  bool users = false;
+  bool accounts = false;
+  bool nodes = false;  ///< Either of these two hides both nodes and partitions.
+  bool partitions = false;
 };
 
 struct Config {
@@ -113,6 +129,7 @@ struct Config {
   /// starts while any budget is left, and is ended when that runs out.
   bool safe_budgets = false;
   Minutes usage_half_life{0};  ///< Of spent minutes. With 0 they never decay.
+  PrivateData private_data;
 };
 
 /// Checks what the engine relies on: unique names, sizes within the limits above, node ids and cores in range.

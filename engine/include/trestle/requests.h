@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "trestle/explanation.h"
 #include "trestle/job.h"
 #include "trestle/policy.h"
 #include "trestle/result.h"
@@ -68,6 +69,13 @@ struct CancelJobs {
   bool script_only = false;  ///< Signals the script's own process, and not those that it started.
 };
 
+/// Changes a partition's limits, state, QOS, priority or access lists, until its line in the configuration changes.
+/// For administrators only. Answered with `PolicyEdited`.
+struct UpdatePartition {
+  std::string name;
+  std::vector<std::string> settings;  ///< As slurm.conf writes them: `MaxTime=60`.
+};
+
 struct RunEnd {
   RunId run{};
   std::uint32_t exit_status = 0;
@@ -100,6 +108,19 @@ struct JobsQuery {
   bool detailed = false;
 };
 
+/// Answered with `Explanation`.
+struct WhyQuery {
+  JobRef job;
+};
+
+/// Answered with `LimitsInEffect`. Empty members stand for the caller, the default account and QOS, and all partitions.
+struct LimitsQuery {
+  std::string user;
+  std::string account;
+  std::string partition;
+  std::string qos;
+};
+
 /// Answered with `ClusterInfo`.
 struct ClusterQuery {};
 
@@ -112,13 +133,14 @@ struct PolicyQuery {
 /// Answered with `AuditReport`.
 struct AuditQuery {};
 
-using Command = std::variant<SubmitJob, UpdateJobs, CancelJobs, EditPolicy, ReportEnds, ReportNode, JobsQuery,
-                             ClusterQuery, PolicyQuery, AuditQuery>;
+using Command = std::variant<SubmitJob, UpdateJobs, CancelJobs, EditPolicy, ReportEnds, ReportNode, JobsQuery, WhyQuery,
+                             LimitsQuery, UpdatePartition, ClusterQuery, PolicyQuery, AuditQuery>;
 
 /// Queries change nothing, and are answered off the rounds' path.
 template <class Kind>
-concept QueryCommand = std::same_as<Kind, JobsQuery> || std::same_as<Kind, ClusterQuery> ||
-                       std::same_as<Kind, PolicyQuery> || std::same_as<Kind, AuditQuery>;
+concept QueryCommand =
+    std::same_as<Kind, JobsQuery> || std::same_as<Kind, ClusterQuery> || std::same_as<Kind, PolicyQuery> ||
+    std::same_as<Kind, AuditQuery> || std::same_as<Kind, WhyQuery> || std::same_as<Kind, LimitsQuery>;
 
 struct Request {
   Caller caller;
@@ -151,8 +173,13 @@ struct PolicyEdited {
   std::vector<std::string> records;  ///< A line for each record added, changed or deleted. Empty if there was none.
 };
 
-using Reply =
-    std::variant<Error, Done, Submitted, JobOutcomes, PolicyEdited, JobList, ClusterInfo, PolicyInfo, AuditReport>;
+using Reply = std::variant<Error, Done, Submitted, JobOutcomes, PolicyEdited, JobList, ClusterInfo, PolicyInfo,
+                           AuditReport, Explanation, LimitsInEffect>;
+
+template <class Answer>
+Reply as_reply(Result<Answer> result) {
+  return result ? Reply(std::move(*result)) : Reply(std::move(result.error()));
+}
 
 /// The answer of the expected kind, or the error that came in its place.
 template <class Answer>

@@ -41,6 +41,17 @@ using FileReader = std::function<Result<std::optional<std::string>>(const std::s
 /// The error's detail has a line for every fault, each of the form `FILE:LINE: what is wrong`.
 Result<Site> read_site(const std::string& slurm_conf_path, const FileReader& read_file);
 
+struct InspectedSite {
+  Site site;  ///< As far as it could be read. It need not be valid if there are errors.
+  std::vector<std::string> errors;
+};
+
+/// As `read_site`, but fails only if slurm.conf itself cannot be read.
+Result<InspectedSite> inspect_site(const std::string& slurm_conf_path, const FileReader& read_file);
+
+/// Applies `KEY=VALUE` settings. Those that would change what a waiting job gets of the nodes are refused by name.
+Result<PartitionConfig> change_partition(PartitionConfig partition, const std::vector<std::string>& settings);
+
 /// Reads only the daemons' settings, and passes over every faulty line. Fails if slurm.conf itself cannot be read.
 Result<DaemonSettings> skim_site(const std::string& slurm_conf_path, const FileReader& read_file);
 

@@ -131,6 +131,7 @@ struct PolicyInfo {
   std::vector<QosInfo> qos;                   ///< In the order added.
   std::vector<AssociationInfo> associations;  ///< Depth first; under an account, users and then accounts, by name.
   std::vector<User> users;                    ///< By name.
+  bool is_redacted = false;                   ///< PrivateData hides some of it from the caller.
 };
 
 struct AuditReport {

@@ -3,7 +3,7 @@
 
 #include <mimalloc.h>
 
-namespace trestle::wire {
+namespace trestle::tools {
 
 // A round reads records all over the heap, and with small pages a fifth of its time goes on finding them.
 // Each round frees what the next will ask for again, so the kernel gets memory back only after a pause.
@@ -14,4 +14,4 @@ inline void tune_allocator() {
   mi_option_set(mi_option_segment_decommit_delay, milliseconds);
 }
 
-}  // namespace trestle::wire
+}  // namespace trestle::tools

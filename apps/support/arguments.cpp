@@ -1,5 +1,5 @@
 // Reads long options.
-#include "apps/tools/arguments.h"
+#include "apps/support/arguments.h"
 
 #include <algorithm>
 

@@ -1,0 +1,94 @@
+#include "apps/support/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace trestle::tools {
+namespace {
+
+using Json = nlohmann::json;
+
+// Names may hold bytes that are not UTF-8.
+std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+std::int64_t seconds_of(Time time) { return std::chrono::ceil<Seconds>(time).time_since_epoch().count(); }
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json or_null(std::optional<std::int64_t> number) { return number ? Json(*number) : Json(); }
+
+Json json_of(const LimitFigures& figures) {
+  return {{"name", figures.name},          {"owner", figures.owner}, {"owner_kind", figures.owner_kind},
+          {"tres", or_null(figures.tres)}, {"limit", figures.limit}, {"used", or_null(figures.used)}};
+}
+
+// One that is no limit has the same keys, with nulls.
+Json json_of(const Blocker& blocker) {
+  Json json = json_of(blocker.figures.value_or(LimitFigures()));
+  json["asked"] = blocker.asked;
+  if (!blocker.figures) {
+    for (Json& value : json) value = nullptr;
+  }
+  json.update({{"reason", blocker.reason},
+               {"partition", or_null(blocker.partition)},
+               {"qos", or_null(blocker.qos)},
+               {"text", blocker.text},
+               {"holders", Json::array()},
+               {"clears_by", blocker.clears_by ? Json(seconds_of(*blocker.clears_by)) : Json()},
+               {"remedies", blocker.remedies}});
+  for (const Holder& holder : blocker.holders) {
+    json["holders"].push_back({{"job", raw(holder.job)}, {"user", holder.user}, {"amount", holder.amount}});
+  }
+  return json;
+}
+
+Json json_of(const NodeCensus& census) {
+  return {{"partition", census.partition}, {"needed", census.needed},   {"excluded", census.excluded},
+          {"too_small", census.too_small}, {"drained", census.drained}, {"not_responding", census.not_responding},
+          {"busy", census.busy},           {"free", census.free}};
+}
+
+Json json_of(const LimitInEffect& limit) {
+  Json json = json_of(limit.figures);
+  json.update({{"room", or_null(limit.figures.room())},
+               {"is_minimum", limit.is_minimum},
+               {"partitions", limit.partitions},
+               {"overrides", limit.overrides}});
+  return json;
+}
+
+template <class Item>
+Json json_of(const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(json_of(item));
+  return list;
+}
+
+}  // namespace
+
+std::string as_json(const AuditReport& report) {
+  return text_of({{"waiting", report.waiting},
+                  {"running", report.running},
+                  {"ended", report.ended},
+                  {"counters", report.counters},
+                  {"nodes", report.nodes},
+                  {"differences", report.differences}});
+}
+
+std::string as_json(const Explanation& explanation) {
+  return text_of({{"now", seconds_of(explanation.now)},
+                  {"job", explanation.job},
+                  {"state", state_name(explanation.state)},
+                  {"reason", explanation.reason},
+                  {"blockers", json_of(explanation.blockers)},
+                  {"nodes", json_of(explanation.nodes)},
+                  {"other_waiting_tasks", explanation.other_waiting_tasks}});
+}
+
+std::string as_json(const LimitsInEffect& limits) {
+  return text_of({{"user", or_null(limits.user)},
+                  {"account", limits.account},
+                  {"qos", limits.qos},
+                  {"partitions", limits.partitions},
+                  {"limits", json_of(limits.limits)},
+                  {"notes", limits.notes}});
+}
+
+}  // namespace trestle::tools

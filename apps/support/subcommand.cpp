@@ -1,0 +1,26 @@
+#include "apps/support/subcommand.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "apps/wire/system.h"
+
+namespace trestle::tools {
+
+int run_subcommand(std::span<const Subcommand> subcommands, int argc, char** argv) {
+  const auto named = std::ranges::find(subcommands, std::string_view(argc > 1 ? argv[1] : ""), &Subcommand::name);
+  if (named == subcommands.end())
+    return wire::exit_status_of(
+        fail(concat("run this program through `trestle`, as in `trestle ", subcommands.front().name, "`")));
+  const std::vector<std::string> words(argv + 2, argv + argc);
+  const bool wants_help =
+      std::ranges::any_of(words, [](const std::string& word) { return word == "--help" || word == "-h"; });
+  return wire::exit_status_of(wants_help ? print(named->usage) : named->run(words));
+}
+
+Result<> print(std::string_view text) {
+  if (!wire::write_all(STDOUT_FILENO, text)) return wire::fail_with_errno("cannot write to standard output");
+  return {};
+}
+
+}  // namespace trestle::tools

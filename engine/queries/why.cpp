@@ -1,0 +1,159 @@
+// Lists everything in a waiting job's way, route by route, by the judge and the evaluator that schedule it.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/jobs/selection.h"
+#include "engine/limits/remedies.h"
+#include "engine/limits/wording.h"
+#include "engine/queries/holdings.h"
+#include "engine/queries/queries.h"
+#include "engine/queries/reasons.h"
+
+namespace trestle::engine {
+namespace {
+
+class Explainer {
+ public:
+  Explainer(const State& state, const Privacy& privacy, const Job& job, const Profile& profile,
+            Explanation& explanation)
+      : state_(state),
+        privacy_(privacy),
+        job_(job),
+        profile_(profile),
+        explanation_(explanation),
+        reasons_(state),
+        holdings_(state) {}
+
+  void run() {
+    explanation_.reason = reasons_.reason(job_, profile_);
+    if (profile_.settings.hold != Hold::None) add_hold();
+    if (job_.throttle > 0 && job_.running >= job_.throttle) add_throttle();
+    for (const Route& route : profile_.routes) add_route(route);
+  }
+
+ private:
+  Blocker& add(std::string_view reason, std::string text, const Route* route = nullptr) {
+    Blocker& blocker =
+        explanation_.blockers.emplace_back(Blocker{.reason = std::string(reason), .text = std::move(text)});
+    if (route == nullptr) return blocker;
+    blocker.partition = route->key.partition;
+    blocker.qos = (*state_.policy)[route->key.qos].name;
+    return blocker;
+  }
+
+  void add_hold() {
+    const bool by_user = profile_.settings.hold == Hold::User;
+    add(explanation_.reason, by_user ? "the job is held" : "an administrator holds the job").remedies = {
+        "scontrol release " + shell_word(explanation_.job)};
+  }
+
+  void add_throttle() {
+    Blocker& blocker = add("JobArrayTaskLimit",
+                           fmt::format("the array's throttle is {}, with {} running", job_.throttle, job_.running));
+    blocker.figures = {"ArrayTaskThrottle", std::to_string(raw(job_.id)), "array", {}, job_.throttle, job_.running};
+    blocker.asked = 1;
+    blocker.remedies = {fmt::format("scontrol update JobId={} ArrayTaskThrottle={}", raw(job_.id), job_.running + 1)};
+    std::vector<Time> deadlines;
+    state_.for_each_run(job_, [&](const Run& run) {
+      if (run.assignment->time_limit != unlimited_time) deadlines.push_back(run.deadline());
+    });
+    std::ranges::sort(deadlines);
+    if (const std::size_t excess = job_.running - job_.throttle; excess < deadlines.size())
+      blocker.clears_by = deadlines[excess];
+  }
+
+  void add_route(const Route& route) {
+    const Terms& terms = state_.terms_of(route);
+    if (terms.bar) add(terms.bar->reason, terms.bar->explanation, &route);
+    if (!route.demand) {
+      if (terms.partition) add("BadConstraints", "the partition's nodes can no longer hold the job", &route);
+      return;
+    }
+    const Judge judge(terms, &state_.tallies, state_.head.time);
+    const Ask ask = Ask::unplaced(*route.demand, route.time_limit, profile_.waives_time_caps());
+    bool meets_a_limit = false;
+    for (const Check& check : terms.checks) {
+      const Finding finding = judge.examine(check, ask);
+      if (finding.fails()) add_limit(finding, route);
+      meets_a_limit |= finding.fails();
+    }
+    const auto blocked = reasons_.place(job_, profile_, route);
+    if (blocked && blocked->finding && !meets_a_limit) add_limit(*blocked->finding, route);
+    add_nodes(route, blocked && !blocked->finding);
+  }
+
+  void add_limit(const Finding& finding, const Route& route) {
+    const Policy& policy = *state_.policy;
+    const Cluster& cluster = *state_.cluster;
+    Blocker& blocker = add(finding.check->reason, describe(finding, policy, cluster), &route);
+    blocker.figures = figures_of(*finding.check, finding.check->counter ? std::optional(finding.used) : std::nullopt,
+                                 policy, cluster);
+    blocker.asked = finding.asked;
+    blocker.remedies = find_remedies(finding, route.key, explanation_.job, route.time_limit, policy, cluster);
+    if (!finding.check->counter || finding.asked > finding.check->cap) {
+      blocker.text += ", so waiting will not help";
+    } else {
+      holdings_.add_holders(blocker, finding, privacy_);
+    }
+  }
+
+  void add_nodes(const Route& route, bool are_in_the_way) {
+    const auto is_counted = [&](const NodeCensus& census) { return census.partition == route.key.partition; };
+    if (privacy_.shows_cluster() && std::ranges::none_of(explanation_.nodes, is_counted))
+      explanation_.nodes.push_back(count_nodes(state_, *route.demand));
+    if (!are_in_the_way) return;
+    const std::string_view reason = reasons_.reason_for_nodes(job_, profile_, route);
+    const std::string_view text = reason == "ReqNodeNotAvail" ? "nodes that the job needs are drained or not responding"
+                                  : reason == "Priority"
+                                      ? "too few nodes have room, and other jobs are ahead in line for them"
+                                      : "too few nodes have room";
+    Blocker& blocker = add(reason, std::string(text), &route);
+    if (reason != "ReqNodeNotAvail") blocker.clears_by = holdings_.nodes_free_by(*route.demand);
+  }
+
+  const State& state_;
+  const Privacy& privacy_;
+  const Job& job_;
+  const Profile& profile_;
+  Explanation& explanation_;
+  Reasons reasons_;
+  Holdings holdings_;
+};
+
+Result<Explanation> explain_ended(const State& state, const History& history, const Caller& caller, const JobRef& ref) {
+  const std::vector states{JobState::Completed, JobState::Failed, JobState::Cancelled, JobState::Timeout,
+                           JobState::NodeFail};
+  const auto ended = list_jobs(state, history, caller, {{.jobs = {ref}, .states = states}});
+  TRESTLE_TRY(ended);
+  if (ended->jobs.empty())
+    return fail(ErrorCode::InvalidJobId, fmt::format("job {} is not in the queue", ref.to_string()));
+  return Explanation{state.head.time, ref.to_string(), ended->jobs.front().state, ended->jobs.front().reason};
+}
+
+}  // namespace
+
+Result<Explanation> explain_wait(const State& state, const History& history, const Caller& caller,
+                                 const WhyQuery& query) {
+  const JobFilter filter{.jobs = {query.job}};
+  TRESTLE_TRY(check_filter(filter));
+  const Selection selection(state, filter, caller);
+  const Privacy privacy(state, caller);
+  const std::vector<JobId> ids = selection.candidates();
+  Picked picked = ids.empty() ? Picked() : selection.pick(*state.jobs.find(ids.front()));
+  privacy.redact(picked);
+  if (picked.empty()) return explain_ended(state, history, caller, query.job);
+  if (picked.waiting.empty())
+    return Explanation{state.head.time, query.job.to_string(), picked.running.front()->state(), "None"};
+
+  const auto& first =
+      *std::ranges::min_element(picked.waiting, {}, [](const PickedSegment& each) { return each.indices.front(); });
+  const JobRef explained{picked.job->id, picked.job->submission->array ? std::optional(first.indices) : std::nullopt};
+  Explanation explanation{state.head.time, explained.to_string()};
+  for (const PickedSegment& each : picked.waiting)
+    explanation.other_waiting_tasks += &each == &first ? 0 : each.indices.size();
+  Explainer(state, privacy, *picked.job, *first.segment->profile, explanation).run();
+  return explanation;
+}
+
+}  // namespace trestle::engine
