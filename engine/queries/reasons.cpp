@@ -69,7 +69,7 @@ bool Reasons::lacks_working_nodes(const Demand& demand) {
   for (std::uint32_t at = 0; is_first && at < nodes.size(); ++at) {
     if (state_.takes_work(nodes[at])) index->second.open(at, {}, cluster.hardware(nodes[at]));
   }
-  return known->second = place(demand, {cluster, *idle_nodes_, index->second}).empty();
+  return known->second = engine::place(demand, {cluster, *idle_nodes_, index->second}).empty();
 }
 
 }  // namespace trestle::engine
