@@ -11,6 +11,7 @@ function(trestle_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endfunction()
 
+add_subdirectory(accounts)
 add_subdirectory(commands)
 add_subdirectory(config)
 add_subdirectory(daemons)

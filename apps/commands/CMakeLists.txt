@@ -11,6 +11,7 @@ add_library(trestle_command_parsers STATIC
   requests/job_values.cpp
   requests/limit_names.cpp
   requests/policy_edit.cpp
+  requests/policy_file.cpp
   requests/submission.cpp
   syntax/compose.cpp
   syntax/options.cpp
@@ -30,6 +31,7 @@ add_library(trestle_command_reports STATIC
   reports/node_records.cpp
   reports/node_table.cpp
   reports/output.cpp
+  reports/policy_dump.cpp
   reports/policy_rows.cpp
   reports/policy_table.cpp
   reports/table.cpp

@@ -36,7 +36,8 @@ Result<DaemonSettings> find_cluster() {
 
 bool is_change(const Command& command) {
   return std::holds_alternative<SubmitJob>(command) || std::holds_alternative<UpdateJobs>(command) ||
-         std::holds_alternative<CancelJobs>(command) || std::holds_alternative<EditPolicy>(command);
+         std::holds_alternative<CancelJobs>(command) || std::holds_alternative<EditPolicy>(command) ||
+         std::holds_alternative<LoadPolicy>(command);
 }
 
 Error* passing_failure(Reply& reply) {

@@ -17,7 +17,8 @@ std::string describe(const Association& association) {
 }
 
 bool sets_association(const EditPolicy& command) {
-  return command.shares || command.default_qos || !command.qos.empty() || !command.limits.empty();
+  return command.resets_usage || command.shares || command.default_qos || !command.qos.empty() ||
+         !command.limits.empty();
 }
 
 // Applies the settings and records the result. Without `id`, the association is new.
@@ -33,6 +34,7 @@ Result<> put(PolicyEdit& edit, std::optional<AssociationId> id, Association asso
     association.qos = policy.effective(association).qos.value_or(std::vector<std::string>());
     apply_list_change(*association.qos, command.qos);
   }
+  apply_list_change(association.coordinators, command.coordinators);
   apply_changes(association.limits, command.limits);
   if (!association.default_qos.empty() && !policy.allows_qos(association, association.default_qos)) {
     return fail(
@@ -42,6 +44,20 @@ Result<> put(PolicyEdit& edit, std::optional<AssociationId> id, Association asso
   edit.descriptions.push_back(describe(association));
   edit.changes.associations.push_back({id.value_or(new_id), std::move(association)});
   return {};
+}
+
+// A later user of the same name must not inherit a deleted one's rights.
+void dismiss_coordinators(PolicyChanges& changes, const std::set<AssociationId>& doomed, const Policy& policy) {
+  std::set<std::string> deleted;
+  for (const auto& user : changes.users) deleted.insert(user.key);
+  const auto is_deleted = [&](const std::string& name) { return deleted.contains(name); };
+  for (std::uint32_t number = 0; number < policy.all_associations().size(); ++number) {
+    const AssociationId id{number};
+    if (!policy.has(id) || doomed.contains(id) || std::ranges::none_of(policy[id].coordinators, is_deleted)) continue;
+    Association account = policy[id];
+    std::erase_if(account.coordinators, is_deleted);
+    changes.associations.push_back({id, std::move(account)});
+  }
 }
 
 // Deletes associations, and with a user's last one the user.
@@ -71,6 +87,7 @@ Result<PolicyEdit> remove(const std::set<AssociationId>& doomed, const EditConte
       return fail(fmt::format("{} is the default account of {}: change that first", member.user.default_account, name));
     }
   }
+  dismiss_coordinators(edit.changes, doomed, policy);
   return edit;
 }
 
@@ -137,7 +154,8 @@ Result<> put_user(PolicyEdit& edit, const Policy::Member& member, const std::vec
   return {};
 }
 
-Result<PolicyEdit> add_users(const EditPolicy& command, const Policy& policy) {
+Result<PolicyEdit> add_users(const EditPolicy& command, const EditContext& context) {
+  const Policy& policy = context.policy;
   std::vector<std::string> accounts = command.accounts;
   if (accounts.empty() && command.default_account) accounts.push_back(*command.default_account);
   if (accounts.empty()) return fail("name the user's account, as in Account=physics");
@@ -153,8 +171,9 @@ Result<PolicyEdit> add_users(const EditPolicy& command, const Policy& policy) {
     const std::size_t records_before = edit.descriptions.size();
     for (const std::string& account : accounts) {
       for (const std::string& partition : partitions) {
-        if (policy.find_association(member, account, partition)) continue;
-        TRESTLE_TRY(put(edit, std::nullopt, {account, name, partition}, command, policy));
+        const auto id = policy.find_association(member, account, partition);
+        if (passes_over(id.has_value(), command, context)) continue;
+        TRESTLE_TRY(put(edit, id, id ? policy[*id] : Association{account, name, partition}, command, policy));
       }
     }
     if (edit.descriptions.size() > records_before) TRESTLE_TRY(put_user(edit, member, accounts, command, policy));
@@ -170,7 +189,7 @@ Result<PolicyEdit> plan_account_edit(const EditPolicy& command, const EditContex
   std::set<AssociationId> doomed;
   for (const std::string& name : command.names) {
     const auto id = policy.find_account(name);
-    if (id.has_value() == (command.verb == PolicyVerb::Add)) continue;
+    if (passes_over(id.has_value(), command, context)) continue;
     if (command.verb == PolicyVerb::Delete) {
       for_each_below(*id, policy, [&](AssociationId below, std::size_t) { doomed.insert(below); });
       continue;
@@ -179,7 +198,7 @@ Result<PolicyEdit> plan_account_edit(const EditPolicy& command, const EditContex
     Association account =
         id ? policy[*id]
            : Association{.account = name, .description = name, .organization = parent == root_name ? name : parent};
-    if (!id || command.parent) TRESTLE_TRY(set_parent(account, id, parent, policy));
+    if (!id || (command.parent && parent != account.parent)) TRESTLE_TRY(set_parent(account, id, parent, policy));
     TRESTLE_TRY(put(edit, id, std::move(account), command, policy));
   }
   return command.verb == PolicyVerb::Delete ? remove(doomed, context) : edit;
@@ -187,7 +206,7 @@ Result<PolicyEdit> plan_account_edit(const EditPolicy& command, const EditContex
 
 Result<PolicyEdit> plan_user_edit(const EditPolicy& command, const EditContext& context) {
   const Policy& policy = context.policy;
-  if (command.verb == PolicyVerb::Add) return add_users(command, policy);
+  if (command.verb == PolicyVerb::Add) return add_users(command, context);
   PolicyEdit edit;
   std::set<AssociationId> doomed;
   for (const Policy::Member* member : pick_members(command, policy)) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <set>
 
 #include "trestle/job.h"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr std::size_t max_name_bytes = 255;
 constexpr std::size_t max_records_per_edit = 1'000'000;
+constexpr double max_factor = 1000;
 
 Result<> check_name(const std::string& name) {
   const auto is_odd = [](unsigned char letter) { return letter <= ' ' || letter == 0x7f; };
@@ -59,6 +61,10 @@ Result<> check_settings_belong(const EditPolicy& command) {
       {"Description", command.description.has_value(), {true, true, false}},
       {"Priority", command.priority.has_value(), {true, false, false}},
       {"Flags", !command.flags.empty(), {true, false, false}},
+      {"LimitFactor", command.limit_factor.has_value(), {true, false, false}},
+      {"UsageFactor", command.usage_factor.has_value(), {true, false, false}},
+      {"RawUsage", command.resets_usage, {true, true, true}},
+      {"Coordinator", !command.coordinators.empty(), {false, true, false}},
       {"Parent", command.parent.has_value(), {false, true, false}},
       {"Organization", command.organization.has_value(), {false, true, false}},
       {"Fairshare", command.shares.has_value(), {false, true, true}},
@@ -108,6 +114,20 @@ Result<> check_limit(const LimitValue& value, PolicyEntity entity, const TresCat
   return {};
 }
 
+Result<> check_factors(const EditPolicy& command) {
+  const auto is_in_range = [](double factor) { return factor >= 0 && factor <= max_factor; };
+  if (const auto factor = command.limit_factor;
+      factor && *factor != no_limit && !(is_in_range(*factor) && *factor > 0)) {
+    return fail(fmt::format("LimitFactor must be above 0 and at most {}; -1 clears it", max_factor));
+  }
+  // Usage is counted in whole thousandths.
+  if (const auto factor = command.usage_factor;
+      factor && !(is_in_range(*factor) && std::abs(std::remainder(*factor * 1000, 1)) < 1e-6)) {
+    return fail(fmt::format("UsageFactor must be from 0 to {}, in steps of 0.001", max_factor));
+  }
+  return {};
+}
+
 Result<> check_values(const EditPolicy& command, const EditContext& context) {
   for (const std::string& cluster : command.clusters) {
     const std::string& own = context.cluster.config().cluster_name;
@@ -124,6 +144,13 @@ Result<> check_values(const EditPolicy& command, const EditContext& context) {
   }
   for (const LimitValue& value : command.limits)
     TRESTLE_TRY(check_limit(value, command.entity, context.cluster.tres()));
+
+  TRESTLE_TRY(check_factors(command));
+  std::vector<std::string> coordinators;
+  apply_list_change(coordinators, command.coordinators);
+  for (const std::string& name : coordinators) {
+    if (context.policy.find_member(name) == nullptr) return fail(fmt::format("there is no user {:.80}", name));
+  }
 
   std::vector<QosFlag> flags;
   apply_list_change(flags, command.flags);
@@ -156,6 +183,27 @@ Result<PolicyEdit> plan_edit(EditPolicy command, const EditContext& context) {
   if (command.entity == PolicyEntity::Qos) return plan_qos_edit(command, context);
   if (command.entity == PolicyEntity::Account) return plan_account_edit(command, context);
   return plan_user_edit(command, context);
+}
+
+Result<PolicyEdit> plan_load(LoadPolicy file, const EditContext& context) {
+  Policy draft = context.policy;
+  const EditContext drafting{draft, context.cluster, context.qos_has_jobs, context.association_has_jobs, true};
+  PolicyEdit whole;
+  for (PolicyLine& line : file.lines) {
+    const auto refuse = [&](std::string_view cause) { return fail(fmt::format("line {}: {}", line.number, cause)); };
+    if (line.edit.verb == PolicyVerb::Delete) return refuse("a file cannot delete");
+    if (line.edit.resets_usage) return refuse("a file cannot set RawUsage");
+    auto edit = plan_edit(std::move(line.edit), drafting);
+    if (!edit) return refuse(edit.error().detail);
+    if (edit->descriptions.empty()) return refuse("it names an account or a user that does not exist");
+    draft.apply(edit->changes);
+    whole.changes.append(edit->changes);
+    std::ranges::move(edit->descriptions, std::back_inserter(whole.descriptions));
+    if (whole.descriptions.size() > max_records_per_edit) {
+      return refuse(fmt::format("a file may hold {} records", max_records_per_edit));
+    }
+  }
+  return whole;
 }
 
 Result<PolicyChanges> plan_enrolment(const std::string& user, const Policy& policy) {

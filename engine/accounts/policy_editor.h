@@ -18,12 +18,20 @@ struct EditContext {
   const Cluster& cluster;
   std::function<bool(QosId)> qos_has_jobs;
   std::function<bool(AssociationId)> association_has_jobs;
+  bool adding_changes_existing = false;
 };
 
 Result<PolicyEdit> plan_edit(EditPolicy command, const EditContext& context);
 
+Result<PolicyEdit> plan_load(LoadPolicy file, const EditContext& context);
+
 // Enrols a user who has no association in the account `default`, which is added if need be.
 Result<PolicyChanges> plan_enrolment(const std::string& user, const Policy& policy);
+
+// Whether a command has nothing to do with a record: it adds one that exists, or changes one that does not.
+inline bool passes_over(bool exists, const EditPolicy& command, const EditContext& context) {
+  return command.verb == PolicyVerb::Add ? exists && !context.adding_changes_existing : !exists;
+}
 
 // The three below take a command that `plan_edit` has checked and put in lower case.
 Result<PolicyEdit> plan_qos_edit(const EditPolicy& command, const EditContext& context);

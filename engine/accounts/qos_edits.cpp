@@ -25,8 +25,8 @@ Result<> narrow_to_holders(Qos& qos, const EditPolicy& command) {
     return rule_of(value.limit).scope == (for_accounts ? Scope::Account : Scope::User);
   };
   if (for_accounts && !command.users.empty()) return fail("name either accounts or users, not both");
-  if (command.description || command.priority || !command.flags.empty() ||
-      !std::ranges::all_of(command.limits, is_own)) {
+  if (command.description || command.priority || command.resets_usage || command.limit_factor || command.usage_factor ||
+      !command.flags.empty() || !std::ranges::all_of(command.limits, is_own)) {
     return fail(for_accounts ? "only a per-account limit, such as MaxTRESPerAccount, can be set for one account"
                              : "only a per-user limit, such as MaxTRESPerUser, can be set for one user");
   }
@@ -39,6 +39,8 @@ Result<> apply_settings(Qos& qos, const EditPolicy& command) {
   if (!command.accounts.empty() || !command.users.empty()) return narrow_to_holders(qos, command);
   if (command.description) qos.description = *command.description;
   if (command.priority) qos.priority = *command.priority;
+  if (command.limit_factor) qos.limit_factor = *command.limit_factor == no_limit ? std::nullopt : command.limit_factor;
+  if (command.usage_factor) qos.usage_factor = *command.usage_factor;
   apply_list_change(qos.flags, command.flags);
   apply_changes(qos.limits, command.limits);
   return {};
@@ -76,7 +78,7 @@ Result<PolicyEdit> plan_qos_edit(const EditPolicy& command, const EditContext& c
   PolicyEdit edit;
   for (const std::string& name : command.names) {
     const auto existing = policy.find_qos(name);
-    if (existing.has_value() == (command.verb == PolicyVerb::Add)) continue;
+    if (passes_over(existing.has_value(), command, context)) continue;
     const QosId id = existing.value_or(static_cast<QosId>(policy.all_qos().size() + edit.changes.qos.size()));
     std::optional<Qos> record;
     if (command.verb == PolicyVerb::Delete) {

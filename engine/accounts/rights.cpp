@@ -1,8 +1,47 @@
 #include "engine/accounts/rights.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
 #include "engine/base/lists.h"
 
 namespace trestle::engine {
+namespace {
+
+auto deny(std::string cause) { return fail(ErrorCode::AccessDenied, std::move(cause)); }
+
+auto settings_of(const Association& account) {
+  return std::tie(account.parent, account.description, account.organization, account.shares, account.qos,
+                  account.default_qos, account.limits);
+}
+
+// A coordinator hands out no more than the account above has. What an operator granted beyond that may stay.
+Result<> check_within_parent(const Association* before, const Association& after, const Policy& policy) {
+  const Association parent = policy.effective(policy[policy.ancestors(after).front()]);
+  if (before != nullptr && before->parent != after.parent) {
+    return deny("only an operator may move an account, which frees it from the limits above it");
+  }
+  for (const LimitValue& value : after.limits) {
+    const auto bound = find_value(parent.limits, value.limit, value.tres);
+    const auto held = before != nullptr ? find_value(before->limits, value.limit, value.tres) : std::nullopt;
+    if (bound && value.value > std::max(*bound, held.value_or(0))) {
+      const LimitRule& rule = rule_of(value.limit);
+      return deny(fmt::format("a coordinator cannot raise {} above the {} of account {}", rule.name,
+                              format_limit(parent.limits, rule), parent.account));
+    }
+  }
+  if (!after.qos) return {};
+  for (const std::string& qos : *after.qos) {
+    if (!policy.allows_qos(parent, qos) && (before == nullptr || !policy.allows_qos(*before, qos))) {
+      return deny(fmt::format("a coordinator cannot grant QOS {}, which account {} lacks", qos, parent.account));
+    }
+  }
+  return {};
+}
+
+}  // namespace
 
 Rights::Rights(const Caller& caller, const Policy& policy, const Config& config) : caller_(caller), policy_(policy) {
   if (caller.uid == 0 || caller.uid == config.administrator) {
@@ -19,12 +58,49 @@ bool Rights::coordinates(std::string_view account) const {
   return false;
 }
 
-Result<> Rights::permit(const EditPolicy& command) const {
+Result<> Rights::permit_editing() const {
+  const auto is_coordinated = [&](const auto& account) {
+    return account && contains(account->coordinators, caller_.user);
+  };
+  if (is_operator() || std::ranges::any_of(policy_.all_associations(), is_coordinated)) return {};
+  return deny("only an operator or a coordinator may change accounts and users");
+}
+
+Result<> Rights::require_coordinator(std::string_view account) const {
+  if (coordinates(account)) return {};
+  if (account.empty()) return deny("only an operator may change the account root");
+  return deny(fmt::format("{} does not coordinate account {}", caller_.user, account));
+}
+
+Result<> Rights::permit_coordinator(const Association* before, const Association* after) const {
+  if (before != nullptr && after != nullptr && after->user.empty() && settings_of(*before) == settings_of(*after)) {
+    return require_coordinator(after->account);  // Only its coordinators change.
+  }
+  // An account's own settings belong to whoever is above it.
+  for (const Association* record : {before, after}) {
+    if (record != nullptr) TRESTLE_TRY(require_coordinator(record->user.empty() ? record->parent : record->account));
+  }
+  return after != nullptr ? check_within_parent(before, *after, policy_) : Result<>();
+}
+
+Result<> Rights::permit(const PolicyChanges& changes) const {
   if (is_administrator()) return {};
-  if (command.entity == PolicyEntity::Qos)
-    return fail(ErrorCode::AccessDenied, "only an administrator may change a QOS");
-  if (command.admin_level) return fail(ErrorCode::AccessDenied, "only an administrator may set an AdminLevel");
-  if (!is_operator()) return fail(ErrorCode::AccessDenied, "only an operator may change accounts and users");
+  if (!changes.qos.empty()) return deny("only an administrator may change a QOS");
+  for (const auto& [name, after] : changes.users) {
+    const Policy::Member* before = policy_.find_member(name);
+    if ((before != nullptr ? before->user.admin_level : AdminLevel::None) !=
+        (after ? after->admin_level : AdminLevel::None)) {
+      return deny("only an administrator may change an AdminLevel, or delete a user who has one");
+    }
+    if (!is_operator() && before != nullptr && after && before->user.default_account != after->default_account) {
+      TRESTLE_TRY(require_coordinator(before->user.default_account));
+      TRESTLE_TRY(require_coordinator(after->default_account));
+    }
+  }
+  if (is_operator()) return {};
+  for (const auto& [id, after] : changes.associations) {
+    TRESTLE_TRY(permit_coordinator(policy_.has(id) ? &policy_[id] : nullptr, after ? &*after : nullptr));
+  }
   return {};
 }
 

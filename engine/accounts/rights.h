@@ -20,9 +20,16 @@ class Rights {
   // Whether the caller may hold, change and cancel other people's jobs in the account.
   bool oversees(std::string_view account) const { return is_operator() || coordinates(account); }
 
-  Result<> permit(const EditPolicy& command) const;
+  // Refuses a caller who may change nothing, before any work is done on the command.
+  Result<> permit_editing() const;
+
+  // Judges the records that a command would change, so no spelling of a command gets round it.
+  Result<> permit(const PolicyChanges& changes) const;
 
  private:
+  Result<> permit_coordinator(const Association* before, const Association* after) const;
+  Result<> require_coordinator(std::string_view account) const;
+
   const Caller& caller_;
   const Policy& policy_;
   AdminLevel level_ = AdminLevel::None;

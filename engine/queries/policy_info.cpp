@@ -34,6 +34,13 @@ std::map<CounterKey, Usage> read_counters(const State& state) {
     const Load& load = state.tallies[id].load;
     Usage& usage = all[counter.key] = {counter.key.holder, load.running, load.running + load.waiting};
     for (TresId tres = 0; tres < state.cluster->tres().size(); ++tres) usage.tres.push_back(load.tres[tres]);
+    const Tally& tally = state.tallies[id];
+    const Time now = state.head.time;
+    for (TresId tres = 0; tres < state.cluster->tres().size(); ++tres) {
+      if (counter.tracking.usage) usage.spent_minutes.push_back(tally.read({Measure::SpentMinutes, tres}, now));
+      if (counter.tracking.bookings) usage.booked_minutes.push_back(tally.read({Measure::BookedMinutes, tres}, now));
+    }
+    if (counter.tracking.usage) usage.spent_wall_minutes = tally.read({Measure::SpentWall}, now);
     usage.tres[node_tres] = distinct_nodes[raw(id)];
   });
   return all;
@@ -41,7 +48,7 @@ std::map<CounterKey, Usage> read_counters(const State& state) {
 
 class Describer {
  public:
-  Describer(const State& state, const PolicyQuery& query) : policy_(*state.policy) {
+  Describer(const State& state, const PolicyQuery& query) : policy_(*state.policy), with_usage_(query.with_usage) {
     if (query.with_usage) counters_ = read_counters(state);
     info_.cluster = state.cluster->config().cluster_name;
     info_.tres = state.cluster->tres().names();
@@ -64,7 +71,10 @@ class Describer {
  private:
   Usage usage_of(const CounterKey& key) const {
     const auto place = counters_.find(key);
-    return place != counters_.end() ? place->second : Usage{.tres = std::vector<std::int64_t>(info_.tres.size())};
+    if (place != counters_.end()) return place->second;
+    if (!with_usage_) return {};
+    const std::vector<std::int64_t> zeros(info_.tres.size());
+    return {.tres = zeros, .spent_minutes = zeros, .booked_minutes = zeros, .spent_wall_minutes = 0};
   }
 
   void add_qos(QosId id) {
@@ -93,6 +103,7 @@ class Describer {
   }
 
   const Policy& policy_;
+  bool with_usage_;
   std::map<CounterKey, Usage> counters_;
   std::map<std::string_view, std::vector<AssociationId>> children_;
   PolicyInfo info_;

@@ -64,6 +64,7 @@ struct PolicyOutcome {
 
 // No claim may be unsettled.
 Result<PolicyOutcome> edit_policy(Desk& desk, const Caller& caller, EditPolicy command);
+Result<PolicyOutcome> load_policy(Desk& desk, const Caller& caller, LoadPolicy file);
 
 Result<PolicyOutcome> update_partition(Desk& desk, const Caller& caller, const UpdatePartition& command);
 

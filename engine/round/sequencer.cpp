@@ -118,6 +118,9 @@ class Sequencer::Round {
       } else if (auto* edit = std::get_if<EditPolicy>(&request.command)) {
         co_yield settle_commands();  // Unsettled claims point into the terms that the edit may replace.
         co_yield conclude_edit(at, edit_policy(desk_, request.caller, std::move(*edit)));
+      } else if (auto* file = std::get_if<LoadPolicy>(&request.command)) {
+        co_yield settle_commands();
+        co_yield conclude_edit(at, load_policy(desk_, request.caller, std::move(*file)));
       } else if (const auto* change = std::get_if<UpdatePartition>(&request.command)) {
         co_yield settle_commands();
         co_yield conclude_edit(at, update_partition(desk_, request.caller, *change));

@@ -72,6 +72,12 @@ constexpr std::array rules = std::to_array<LimitRule>({
   {Limit::MaxTresPerUser, "MaxTRESPerUser", "MaxTRESPU", Scope::User, Measure::Tres,
    {"QOSMaxCpuPerUserLimit", "QOSMaxMemoryPerUser", "QOSMaxNodePerUserLimit", "QOSMaxBillingPerUser",
     "QOSMaxGRESPerUser", "QOSMaxLicensePerUser"}},
+  // No job waits for these, so their codes only mark who may have them.
+  {Limit::GrpJobsAccrue, "GrpJobsAccrue", "", Scope::Group, Measure::AccruingJobs, {"None"}, {"None"}},
+  {Limit::MaxJobsAccruePerAccount, "MaxJobsAccruePerAccount", "MaxJobsAccruePA", Scope::Account, Measure::AccruingJobs,
+   {"None"}},
+  {Limit::MaxJobsAccruePerUser, "MaxJobsAccruePerUser", "MaxJobsAccruePU MaxJobsAccrue", Scope::User,
+   Measure::AccruingJobs, {"None"}, {"None"}},
 });
 // clang-format on
 

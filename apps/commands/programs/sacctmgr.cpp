@@ -1,19 +1,25 @@
 // `sacctmgr`: shows and changes accounts, users and QOS.
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
+#include "apps/commands/parsers.h"
 #include "apps/commands/programs/program.h"
 #include "apps/commands/reports/policy.h"
 #include "apps/commands/requests/accounting.h"
+#include "apps/commands/requests/policy_file.h"
 #include "apps/commands/syntax/compose.h"
+#include "apps/wire/system.h"
 #include "trestle/text.h"
 
 namespace trestle::commands {
 namespace {
 
 constexpr Seconds time_to_decide{30};
+constexpr std::size_t max_line_bytes = 1 << 20;
 
 /// For each `PolicyVerb`. Tools look for the words that say that there was nothing to do.
 struct Wording {
@@ -26,6 +32,19 @@ constexpr std::array<Wording, 3> wordings = {{
     {{" Deleting QOS(s)...", " Deleting accounts...", " Deleting users..."}, " Nothing deleted"},
 }};
 
+/// Nothing at the end of standard input. Reads no further than the line, as the next may answer a question.
+Result<std::optional<std::string>> read_line() {
+  std::string line;
+  char letter = 0;
+  while (read(STDIN_FILENO, &letter, 1) == 1) {
+    if (letter == '\n') return line;
+    if (line.size() == max_line_bytes) return fail(compose("a line may have {} bytes", max_line_bytes));
+    line.push_back(letter);
+  }
+  if (line.empty()) return std::nullopt;
+  return line;
+}
+
 bool is_confirmed(const Call& call) {
   call.output.line(printable(" " + join(call.words, " ")));
   call.output.line(
@@ -34,42 +53,127 @@ bool is_confirmed(const Call& call) {
   call.output.flush();
   pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
   if (poll(&input, 1, static_cast<int>(std::chrono::milliseconds(time_to_decide).count())) <= 0) return false;
-  std::array<char, 256> answer{};
-  const ssize_t length = read(STDIN_FILENO, answer.data(), answer.size());
-  if (length <= 0) return false;
-  const std::string_view text(answer.data(), static_cast<std::size_t>(length));
-  return abbreviates(trim(text.substr(0, text.find('\n'))), "yes");
+  return abbreviates(trim(read_line().value_or(std::nullopt).value_or("")), "yes");
+}
+
+Result<> check_consent(const Call& call, const AccountingLine& line) {
+  if (line.read_only) return fail_plainly("Can't run this command in readonly mode.");
+  if (line.immediate || is_confirmed(call)) return {};
+  call.output.line("\n Changes Discarded");
+  return fail("the change was not confirmed; -i makes it without asking");
+}
+
+bool sets_accrue_limit(const EditPolicy& edit) {
+  return std::ranges::any_of(edit.limits, [](const LimitValue& value) {
+    return value.value != no_limit && rule_of(value.limit).measure == Measure::AccruingJobs;
+  });
+}
+
+void warn_of_accrue_limit(const Call& call) {
+  call.warn("a limit on accruing jobs bears only on age priority, which has no weight yet");
+}
+
+std::string_view heading(const AccountingLine& line, const EditPolicy& edit) {
+  if (line.entity == Entity::Cluster) return " Modified cluster defaults for associations...";
+  if (line.entity != Entity::Coordinator) return wordings.at(raw(edit.verb)).done.at(raw(edit.entity));
+  return line.verb == PolicyVerb::Add ? " Adding Coordinator(s) to Account(s)"
+                                      : " Removed Coordinators from Account(s)...";
 }
 
 Result<Exit> change(const Call& call, const AccountingLine& line) {
   const auto edit = parse_policy_edit(line);
   TRESTLE_TRY(edit);
-  if (!line.immediate && !is_confirmed(call)) {
-    call.output.line("\n Changes Discarded");
-    return Exit::Failure;
-  }
+  TRESTLE_TRY(check_consent(call, line));
   const auto edited = call.ask_for<PolicyEdited>(*edit);
   TRESTLE_TRY(edited);
-  const Wording& wording = wordings.at(raw(edit->verb));
   if (edited->records.empty()) {
-    call.output.line(wording.nothing_done);
+    call.output.line(wordings.at(raw(line.verb.value_or(edit->verb))).nothing_done);
     return Exit::Failure;
   }
+  if (sets_accrue_limit(*edit)) warn_of_accrue_limit(call);
   if (line.quiet) return Exit::Success;
-  call.output.line(wording.done.at(raw(edit->entity)));
+  call.output.line(heading(line, *edit));
   for (const std::string& record : edited->records) call.output.line(printable("  " + record));
   return Exit::Success;
+}
+
+Result<Exit> show(const Call& call, const AccountingLine& line) {
+  const auto policy = call.ask_for<PolicyInfo>(PolicyQuery{});
+  TRESTLE_TRY(policy);
+  TRESTLE_TRY(print_policy_table(call.output, *policy, line));
+  return Exit::Success;
+}
+
+Result<Exit> dump(const Call& call, const AccountingLine& line) {
+  const auto arguments = parse_file_arguments(line);
+  TRESTLE_TRY(arguments);
+  const auto policy = call.ask_for<PolicyInfo>(PolicyQuery{});
+  TRESTLE_TRY(policy);
+  if (!equals_ignoring_case(arguments->cluster, policy->cluster)) {
+    return fail(compose("this cluster is {}, not {}", policy->cluster, arguments->cluster));
+  }
+  if (policy->is_redacted) return fail("PrivateData hides part of the tree from you, so a dump would be incomplete");
+  const auto text = dump_policy(*policy);
+  TRESTLE_TRY(text);
+  const std::string path = arguments->path.empty() ? compose("./{}.cfg", policy->cluster) : arguments->path;
+  if (arguments->path.empty()) call.say(compose(" No filename given, using {}.", path));
+  const wire::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file || !wire::write_all(file.get(), *text)) return wire::fail_with_errno("cannot write ", path);
+  return Exit::Success;
+}
+
+Result<Exit> load(const Call& call, const AccountingLine& line) {
+  const auto arguments = parse_file_arguments(line);
+  TRESTLE_TRY(arguments);
+  const auto found = wire::read_file(arguments->path);
+  TRESTLE_TRY(found);
+  const std::optional<std::string>& text = *found;
+  if (!text) return fail(compose("there is no file {}", arguments->path));
+  const auto file = parse_policy_file(*text, arguments->cluster);
+  TRESTLE_TRY(file);
+  if (file->lines.empty()) return fail(compose("{} holds nothing to load", arguments->path));
+  TRESTLE_TRY(check_consent(call, line));
+  TRESTLE_TRY(call.ask_for<PolicyEdited>(*file));
+  if (std::ranges::any_of(file->lines, sets_accrue_limit, &PolicyLine::edit)) warn_of_accrue_limit(call);
+  if (!line.quiet) call.output.line(printable(compose(" Loaded {}", arguments->path)));
+  return Exit::Success;
+}
+
+/// Runs each line as a command with this call's options. As in Slurm, a failure does not stop the rest.
+Result<Exit> read_commands(const Call& call) {
+  Exit status = Exit::Success;
+  while (true) {
+    if (isatty(STDIN_FILENO) != 0) call.output.write("sacctmgr: ");
+    call.output.flush();
+    const auto next = read_line();
+    TRESTLE_TRY(next);
+    const std::optional<std::string>& text = *next;
+    if (!text || is_one_of(trim(*text), "exit quit")) return status;
+    auto words = split_words(trim(*text));
+    if (!words) call.complain(words.error().detail);
+    if (words && words->empty()) continue;
+    if (words && std::ranges::all_of(*words, [](const std::string& word) { return word.starts_with('-'); })) {
+      call.complain("a command is needed, such as show or add");
+      status = Exit::Failure;
+      continue;
+    }
+    if (words) words->insert(words->begin(), call.words.begin(), call.words.end());
+    if (!words || run(sacctmgr, *words, call) != Exit::Success) status = Exit::Failure;
+  }
 }
 
 Result<Exit> manage(const Call& call) {
   const auto line = parse_accounting_line(call.words);
   TRESTLE_TRY(line);
   TRESTLE_TRY(call.accept(*line));
-  if (line->verb) return change(call, *line);
-  const auto policy = call.ask_for<PolicyInfo>(PolicyQuery{});
-  TRESTLE_TRY(policy);
-  TRESTLE_TRY(print_policy_table(call.output, *policy, *line));
-  return Exit::Success;
+  switch (line->action) {
+    case AccountingAction::Change: return change(call, *line);
+    case AccountingAction::Dump: return dump(call, *line);
+    case AccountingAction::Load: return load(call, *line);
+    case AccountingAction::ReadCommands: return read_commands(call);
+    case AccountingAction::Show: break;
+  }
+  return show(call, *line);
 }
 
 }  // namespace
@@ -77,12 +181,16 @@ Result<Exit> manage(const Call& call) {
 constinit const Program sacctmgr{
     .name = "sacctmgr",
     .summary = "manage accounts, users, QOS and their limits",
-    .usage = R"([OPTIONS] COMMAND
+    .usage = R"([OPTIONS] [COMMAND]
 
-Commands:
+Commands, which are read from standard input if none is given:
   add qos | account | user NAMES [KEY=VALUE...]
   modify qos | account | user NAMES [where KEY=LIST...] set KEY=VALUE...
   delete qos | account | user NAMES [where KEY=LIST...]
+  add | delete coordinator Account=ACCOUNTS Names=USERS
+  modify cluster NAME set KEY=VALUE...
+  dump CLUSTER [File=PATH]
+  load PATH [Cluster=NAME]
   show qos | account | user | association | cluster | tres [NAMES] [KEY=LIST...] [format=FIELDS])",
     .describe_options = [] { return describe_options(accounting_options()); },
     .run = manage,

@@ -1,6 +1,7 @@
 // Accounts, users and QOS as `sacctmgr show` and `scontrol show assoc_mgr` print them.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,7 @@ struct PolicyRow {
   std::size_t tres_id = 0;
   std::size_t indent = 0;  ///< Of the account's name, in a tree.
   Limits limits;
+  std::string coordinators;  ///< Of an account, or the accounts that a user coordinates.
 };
 
 /// What the words after `sacctmgr show ENTITY` ask for. An empty list picks all.
@@ -42,6 +44,9 @@ struct PolicySelection {
   bool with_subaccounts = false;
   bool without_parent_limits = false;
   bool as_tree = false;
+  bool with_coordinators = false;
+  bool without_limits = false;
+  bool only_defaults = false;
 };
 
 Result<PolicySelection> parse_policy_selection(const AccountingLine& line);
@@ -52,12 +57,22 @@ std::vector<PolicyRow> policy_rows(const PolicyInfo& policy, const PolicySelecti
 /// Answers `sacctmgr show`.
 Result<> print_policy_table(Output& output, const PolicyInfo& policy, const AccountingLine& line);
 
+/// The text of `sacctmgr dump`.
+Result<std::string> dump_policy(const PolicyInfo& policy);
+
 /// Answers `scontrol show assoc_mgr`. `policy` must have usage.
 Result<> print_usage(Output& output, const PolicyInfo& policy, std::span<const std::string_view> arguments,
                      RecordStyle style);
 
 /// Slurm's fixed TRES in its order, and then the cluster's GRES and licences.
 std::vector<std::string_view> listed_tres(const PolicyInfo& policy);
+
+/// For each coordinator, the accounts, sorted. The keys point into the policy.
+using Coordinations = std::map<std::string_view, std::vector<std::string>>;
+enum class Reach { Direct, WithSubaccounts };
+Coordinations coordinated_accounts(const PolicyInfo& policy, Reach reach);
+
+std::string flag_list(const Qos& qos);
 
 std::string_view admin_level_name(AdminLevel level);
 

@@ -22,7 +22,10 @@ constexpr Switch switches[] = {
     {"WithSubAccounts", 5, &PolicySelection::with_subaccounts},
     {"WOPLimits", 4, &PolicySelection::without_parent_limits},
     {"Tree", 4, &PolicySelection::as_tree},
-    {"WithCoordinators WithDeleted WithRawQOSLevel WOPInfo WOLimits OnlyDefaults", 5, nullptr},
+    {"WithCoordinators", 5, &PolicySelection::with_coordinators},
+    {"WOLimits", 3, &PolicySelection::without_limits},
+    {"OnlyDefaults", 5, &PolicySelection::only_defaults},
+    {"WithDeleted WithRawQOSLevel WOPInfo", 5, nullptr},
 };
 
 std::vector<std::string>& list_for(PolicySelection& selection, Condition condition) {
@@ -105,6 +108,9 @@ std::vector<PolicyRow> association_rows(const PolicyInfo& policy, const PolicySe
       continue;
     }
     const auto user = std::ranges::lower_bound(policy.users, own.user, {}, &User::name);
+    if (selection.only_defaults &&
+        (own.user.empty() || user == policy.users.end() || user->default_account != own.account))
+      continue;
     rows.push_back({.cluster = policy.cluster,
                     .association = &association,
                     .account_record = account.record,
@@ -130,7 +136,42 @@ void list_by(std::vector<PolicyRow>& rows, std::string_view PolicyRow::* name, b
   }
 }
 
+void add_coordinators(std::vector<PolicyRow>& rows, const PolicyInfo& policy, Entity entity) {
+  Coordinations lists = coordinated_accounts(policy, Reach::WithSubaccounts);
+  std::map<std::string, std::vector<std::string>, std::less<>> by_account;
+  for (const auto& [user, accounts] : lists) {
+    for (const std::string& account : accounts) by_account[account].emplace_back(user);
+  }
+  for (PolicyRow& row : rows)
+    row.coordinators = join(entity == Entity::User ? lists[row.user] : by_account[std::string(row.account)]);
+}
+
 }  // namespace
+
+Coordinations coordinated_accounts(const PolicyInfo& policy, Reach reach) {
+  Coordinations lists;
+  std::vector<const Association*> lineage;
+  for (const AssociationInfo& association : policy.associations) {
+    if (!association.own.user.empty()) continue;
+    lineage.resize(reach == Reach::Direct ? 0 : std::min<std::size_t>(association.depth, lineage.size()));
+    lineage.push_back(&association.own);
+    for (const Association* level : lineage) {
+      for (const std::string& user : level->coordinators) lists[user].push_back(association.own.account);
+    }
+  }
+  for (auto& [user, accounts] : lists) {
+    std::ranges::sort(accounts);
+    accounts.erase(std::ranges::unique(accounts).begin(), accounts.end());
+  }
+  return lists;
+}
+
+std::string flag_list(const Qos& qos) {
+  std::vector<std::string> names;
+  names.reserve(qos.flags.size());
+  for (const QosFlag flag : qos.flags) names.emplace_back(flag_name(flag));
+  return join(names);
+}
 
 bool is_picked(std::span<const std::string> wanted, std::string_view name) {
   return wanted.empty() ||
@@ -175,6 +216,7 @@ std::vector<PolicyRow> policy_rows(const PolicyInfo& policy, const PolicySelecti
     rows = association_rows(policy, selection);
     if (selection.entity == Entity::Account) list_by(rows, &PolicyRow::account, selection.with_associations);
     if (selection.entity == Entity::User) list_by(rows, &PolicyRow::user, selection.with_associations);
+    if (selection.with_coordinators) add_coordinators(rows, policy, selection.entity);
     // A cluster's limits are those of the root of its tree.
     if (selection.entity == Entity::Cluster) {
       std::erase_if(rows, [](const PolicyRow& row) { return row.association->depth > 0; });

@@ -43,12 +43,11 @@ std::string description(Row row) {
                             : text<&PolicyRow::account_record, &Association::description>(row);
 }
 
-std::string flags(Row row) {
-  if (row.qos == nullptr) return {};
-  std::vector<std::string> names;
-  names.reserve(row.qos->qos.flags.size());
-  for (const QosFlag flag : row.qos->qos.flags) names.emplace_back(flag_name(flag));
-  return join(names);
+std::string flags(Row row) { return row.qos != nullptr ? flag_list(row.qos->qos) : ""; }
+
+std::string shares(Row row) {
+  if (row.association == nullptr) return {};
+  return row.association->own.shares == shares_of_parent ? "parent" : std::to_string(row.association->own.shares);
 }
 
 template <auto Member>
@@ -73,12 +72,12 @@ constexpr Field<PolicyRow> fields[] = {
     {"Accounts Acct", 0, "Account", [](Row row) { return std::string(row.indent, ' ').append(row.account); }, {}, 10},
     {"AdminLevel", 0, "Admin", admin_level, {}, 9},
     {"Clusters", 0, "Cluster", [](Row row) { return std::string(row.cluster); }, {}, 10},
+    {"Coordinators", 0, "Coord Accounts", [](Row row) { return row.coordinators; }, {}, 20},
     {"DefaultAccount", 0, "Def Acct", text<&PolicyRow::user_record, &User::default_account>, {}, 10},
     {"DefaultQOS", 0, "Def QOS",
      text<&PolicyRow::association, &AssociationInfo::effective, &Association::default_qos>, {}, 9},
     {"Description", 0, "Descr", description, {}, 20},
-    {"Fairshare Shares", 0, "Share",
-     [](Row row) { return row.association != nullptr ? std::to_string(row.association->own.shares) : ""; }, {}, 9},
+    {"Fairshare Shares", 0, "Share", shares, {}, 9},
     {"Flags", 0, "Flags", flags, {}, 20},
     {"ID", 0, "ID", id, {}, 6},
     {"LimitFactor", 0, "LimitFactor", factor<&Qos::limit_factor>, {}, 11},
@@ -120,10 +119,12 @@ std::string_view default_format(const PolicySelection& selection) {
                                           : "User,DefaultAccount,Admin,Cluster,Account,Partition,Share,Priority,"
                                             "MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS";
     case Entity::Association:
+      if (selection.without_limits) return "Cluster,Account,User,Partition";
       return "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,GrpTRESMins,MaxJobs,"
              "MaxTRES,MaxTRESPerNode,MaxSubmit,MaxWall,MaxTRESMins,QOS,DefaultQOS,GrpTRESRunMins%13";
     case Entity::Cluster:
       return "Cluster,Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,MaxWall,QOS,DefaultQOS";
+    case Entity::Coordinator:
     case Entity::Tres: break;
   }
   return "Type,Name%15,ID";
@@ -188,7 +189,10 @@ void lay_out(Column& column, const Content& content, const PolicySelection& sele
 Result<> print_policy_table(Output& output, const PolicyInfo& policy, const AccountingLine& line) {
   const auto selection = parse_policy_selection(line);
   TRESTLE_TRY(selection);
-  auto layout = parse_accounting_format(selection->format.empty() ? default_format(*selection) : selection->format);
+  std::string format = selection->format;
+  if (format.empty())
+    format = compose("{}{}", default_format(*selection), selection->with_coordinators ? ",Coordinators" : "");
+  auto layout = parse_accounting_format(format);
   TRESTLE_TRY(layout);
   const bool is_parsable = line.parsable || line.parsable_without_end;
   layout->has_header = !line.no_header;

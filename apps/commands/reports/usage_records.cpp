@@ -43,7 +43,7 @@ Result<UsageSelection> parse_selection(std::span<const std::string_view> argumen
   return selection;
 }
 
-/// `Usage` does not say how many minutes are spent or booked, so those show as `?`.
+/// Minutes that nothing counts show as `?`.
 std::string against(std::optional<std::int64_t> limit, std::optional<std::int64_t> used) {
   return compose("{}({})", limit ? std::to_string(*limit) : "N", used ? std::to_string(*used) : "?");
 }
@@ -61,14 +61,18 @@ class UsageRecord {
     std::vector<std::string> counts;
     for (const LimitRule* rule : rules(scope, false)) {
       if (rule->is_duration()) {
-        counts.push_back(compose("{}={}", limit_key(*rule, owner_), against(find_value(limits, rule->limit), {})));
+        counts.push_back(compose("{}={}", limit_key(*rule, owner_),
+                                 against(find_value(limits, rule->limit), usage.spent_wall_minutes)));
         continue;
       }
+      if (rule->measure == Measure::AccruingJobs) continue;
       const bool counts_running = rule->measure == Measure::RunningJobs;
       const std::int64_t used = counts_running ? usage.running_jobs : usage.submitted_jobs;
       counts.push_back(compose("{}={}", limit_key(*rule, owner_), against(find_value(limits, rule->limit), used)));
-      // Trestle does not track accrual, but those who read this line by position expect it.
-      if (counts_running && scope == Scope::Group) counts.emplace_back("GrpJobsAccrue=N(0)");
+      // No job accrues age yet. Those who read this line by position expect the limit here.
+      if (counts_running && scope == Scope::Group) {
+        counts.push_back("GrpJobsAccrue=" + against(find_value(limits, Limit::GrpJobsAccrue), 0));
+      }
     }
     add(join(counts, " "), indent);
     for (const LimitRule* rule : rules(scope, true)) {
@@ -123,7 +127,10 @@ class UsageRecord {
     for (const std::string_view name : listed_tres(policy_)) {
       const auto index = static_cast<std::size_t>(std::ranges::find(policy_.tres, name) - policy_.tres.begin());
       std::optional<std::int64_t> used;
-      if (rule.measure == Measure::Tres) used = index < usage.tres.size() ? usage.tres[index] : 0;
+      const std::vector<std::int64_t>& amounts = rule.measure == Measure::Tres           ? usage.tres
+                                                 : rule.measure == Measure::SpentMinutes ? usage.spent_minutes
+                                                                                         : usage.booked_minutes;
+      if (rule.measure == Measure::Tres || !amounts.empty()) used = index < amounts.size() ? amounts[index] : 0;
       items.push_back(compose("{}={}", name, against(find_value(limits, rule.limit, name), used)));
     }
     return join(items);

@@ -20,7 +20,7 @@ constexpr Option<AccountingLine> table[] = {
     {"version", 'V', {}, {}, ask_for_version, "show the version"},
     {"verbose", 'v', {}, {}, report_unused},
     {"json", 0, "[PARSER]"},
-    {"readonly", 'r'},
+    {"readonly", 'r', {}, {}, set_flag<&AccountingLine::read_only>, "refuse every change"},
     {"yaml", 0, "[PARSER]"},
 };
 
@@ -31,14 +31,18 @@ struct EntityName {
 };
 
 constexpr EntityName entities[] = {
-    {"qos", 1, Entity::Qos},          {"accounts acct", 2, Entity::Account},
-    {"users", 1, Entity::User},       {"associations", 2, Entity::Association},
-    {"clusters", 2, Entity::Cluster}, {"tres", 3, Entity::Tres},
+    {"qos", 1, Entity::Qos},
+    {"accounts acct", 2, Entity::Account},
+    {"users", 1, Entity::User},
+    {"associations", 2, Entity::Association},
+    {"clusters", 2, Entity::Cluster},
+    {"tres", 3, Entity::Tres},
+    {"coordinators", 3, Entity::Coordinator},
 };
 
-constexpr std::string_view refused_verbs = "archive clear dump load ping reconfigure rollup shutdown";
+constexpr std::string_view refused_verbs = "archive clear ping reconfigure rollup shutdown";
 constexpr std::string_view refused_entities =
-    "configuration coordinators events federations instances jobs problems reservations resources runawayjobs stats "
+    "configuration events federations instances jobs problems reservations resources runawayjobs stats "
     "transactions wckeys";
 
 Result<std::optional<PolicyVerb>> find_verb(std::string_view word) {
@@ -67,15 +71,28 @@ Result<AccountingLine> parse_accounting_line(Words words) {
   AccountingLine line;
   const auto operands = read_options(accounting_options(), words, {}, line);
   TRESTLE_TRY(operands);
-  if (operands->empty()) return stop_for(stop::usage, "a command is needed, such as show or add");
+  if (operands->empty()) {
+    line.action = AccountingAction::ReadCommands;
+    return line;
+  }
   const std::string_view verb_word = operands->front();
+  if (abbreviates(verb_word, "dump load", 2)) {
+    line.action = abbreviates(verb_word, "dump") ? AccountingAction::Dump : AccountingAction::Load;
+    line.arguments.assign(operands->begin() + 1, operands->end());
+    return line;
+  }
   const auto verb = find_verb(verb_word);
   TRESTLE_TRY(verb);
   line.verb = *verb;
+  if (line.verb) line.action = AccountingAction::Change;
 
   const Setting subject = Setting::of(operands->size() > 1 ? (*operands)[1] : "");
   const auto entity = find_entity(subject.key);
-  if (entity && (!line.verb || *entity <= Entity::User)) {
+  const bool is_possible =
+      entity == Entity::Coordinator
+          ? line.verb && line.verb != PolicyVerb::Modify
+          : !line.verb || entity <= Entity::User || (entity == Entity::Cluster && line.verb != PolicyVerb::Delete);
+  if (entity && is_possible) {
     line.entity = *entity;
     // `user=alice` names the entity and picks one.
     line.arguments.assign(operands->begin() + (subject.operation == Operator::None ? 2 : 1), operands->end());
@@ -86,7 +103,7 @@ Result<AccountingLine> parse_accounting_line(Words words) {
   }
   return fail_plainly(compose("No valid entity in {} command\nThe entities are qos, account{}",
                               line.verb ? verb_word : "list",
-                              line.verb ? " and user" : ", user, association, cluster and tres"));
+                              line.verb ? ", user, coordinator and cluster" : ", user, association, cluster and tres"));
 }
 
 std::optional<Condition> find_condition(const Setting& setting, Entity entity) {

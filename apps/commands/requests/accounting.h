@@ -11,14 +11,18 @@
 
 namespace trestle::commands {
 
-enum class Entity { Qos, Account, User, Association, Cluster, Tres };
+enum class Entity { Qos, Account, User, Association, Cluster, Tres, Coordinator };
+
+enum class AccountingAction { Show, Change, Dump, Load, ReadCommands };
 
 struct AccountingLine : CommonOptions {
-  std::optional<PolicyVerb> verb;  ///< None for `show` and `list`.
+  AccountingAction action = AccountingAction::Show;
+  std::optional<PolicyVerb> verb;  ///< Of a change.
   Entity entity = Entity::Qos;
   std::vector<std::string_view> arguments;  ///< Names, conditions and settings. Points into the words that were read.
   bool immediate = false;
   bool quiet = false;
+  bool read_only = false;
   bool no_header = false;
   bool parsable = false;
   bool parsable_without_end = false;
@@ -36,6 +40,9 @@ std::optional<Condition> find_condition(const Setting& setting, Entity entity);
 
 /// As `Setting::of`, but without quotes around the value, which tools that use no shell pass on.
 Setting unquoted_setting(std::string_view word);
+
+/// Reads one `Key=Value` into `edit`. `word` is the setting as it was written.
+Result<> apply_setting(EditPolicy& edit, const Setting& setting, std::string_view word);
 
 /// For `add`, `modify` and `delete`.
 Result<EditPolicy> parse_policy_edit(const AccountingLine& line);

@@ -20,6 +20,7 @@ std::string_view measure_word(Measure measure) {
   switch (measure) {
     case Measure::RunningJobs: return "Jobs";
     case Measure::SubmittedJobs: return "Submit";
+    case Measure::AccruingJobs: return "JobsAccrue";
     case Measure::WallMinutes:
     case Measure::SpentWall: return "Wall";
     case Measure::Tres: return "TRES";

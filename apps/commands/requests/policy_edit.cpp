@@ -1,6 +1,9 @@
 // Reads the names, conditions and settings of `sacctmgr add`, `modify` and `delete`.
 #include <array>
+#include <charconv>
 #include <limits>
+#include <memory>
+#include <utility>
 
 #include "apps/commands/requests/accounting.h"
 #include "apps/commands/requests/limit_names.h"
@@ -17,9 +20,8 @@ constexpr std::string_view clear_value = "-1";
 constexpr std::array<std::string_view, 3> entity_words = {"qos", "account", "user"};
 
 constexpr std::string_view refused_settings =
-    "Comment Coordinators DefaultWCKey GraceTime GrpJobsAccrue LimitFactor MaxJobsAccrue MaxJobsAccruePA "
-    "MaxJobsAccruePerAccount MaxJobsAccruePU MaxJobsAccruePerUser MinPrioThreshold NewName Preempt PreemptExemptTime "
-    "PreemptMode RawUsage UsageFactor UsageThreshold WCKeys";
+    "Comment DefaultWCKey GraceTime MinPrioThreshold NewName Preempt PreemptExemptTime PreemptMode UsageThreshold "
+    "WCKeys";
 
 constexpr std::string_view refused_flags =
     "EnforceUsageThreshold NoReserve Relative RequiresReservation UsageFactorSafe";
@@ -35,8 +37,23 @@ Result<std::uint32_t> weight_of(const Given& given) {
 }
 
 Result<std::uint32_t> shares_of(const Given& given) {
-  if (is_one_of(given.value, "parent")) return not_supported("Fairshare=parent");
+  if (is_one_of(given.value, "parent")) return shares_of_parent;
   return weight_of<1>(given);
+}
+
+/// `-1` gives `Default` again.
+template <int Default>
+Result<double> factor_of(const Given& given) {
+  double factor = 0;
+  const char* end = std::to_address(given.value.end());
+  const auto [stop, error] = std::from_chars(std::to_address(given.value.begin()), end, factor);
+  if (error != std::errc() || stop != end) return given.invalid("a number such as 0.5");
+  return factor == no_limit ? Default : factor;
+}
+
+Result<bool> reset_of(const Given& given) {
+  if (given.value != "0") return given.invalid("0");
+  return true;
 }
 
 Result<std::string> default_qos_of(const Given& given) {
@@ -62,6 +79,9 @@ constexpr PlainSetting plain_settings[] = {
     {"DefaultQOS", 8, set_parsed<default_qos_of, &EditPolicy::default_qos>},
     {"Description", 3, set_text<&EditPolicy::description>},
     {"Fairshare Shares", 2, set_parsed<shares_of, &EditPolicy::shares>},
+    {"LimitFactor", 6, set_parsed<factor_of<-1>, &EditPolicy::limit_factor>},
+    {"UsageFactor", 6, set_parsed<factor_of<1>, &EditPolicy::usage_factor>},
+    {"RawUsage", 4, set_parsed<reset_of, &EditPolicy::resets_usage>},
     {"Organization", 1, set_text<&EditPolicy::organization>},
     {"Parent", 4, set_text<&EditPolicy::parent>},
     {"Priority", 3, set_parsed<weight_of<0>, &EditPolicy::priority>},
@@ -107,6 +127,43 @@ Result<> change_limit(EditPolicy& edit, const LimitName& name, std::string_view 
   return {};
 }
 
+std::vector<std::string>& list_for(EditPolicy& edit, Condition condition) {
+  switch (condition) {
+    case Condition::Account: return edit.accounts;
+    case Condition::User: return edit.users;
+    case Condition::Partition: return edit.partitions;
+    case Condition::Cluster: return edit.clusters;
+    case Condition::Name: break;
+  }
+  return edit.names;
+}
+
+PolicyEntity policy_entity(Entity entity) {
+  if (entity == Entity::Qos) return PolicyEntity::Qos;
+  return entity == Entity::User ? PolicyEntity::User : PolicyEntity::Account;
+}
+
+/// Coordinators are a setting of their accounts.
+Result<EditPolicy> as_coordinator_edit(EditPolicy edit) {
+  edit.names.insert(edit.names.end(), edit.users.begin(), edit.users.end());
+  edit.users.clear();
+  if (edit.names.empty()) return fail_plainly(" You need to specify a user list here.");
+  if (edit.accounts.empty()) return fail_plainly(" You need to specify an account list here.");
+  (edit.verb == PolicyVerb::Add ? edit.coordinators.add : edit.coordinators.remove) =
+      std::exchange(edit.names, std::exchange(edit.accounts, {}));
+  edit.verb = PolicyVerb::Modify;
+  return edit;
+}
+
+/// A cluster's settings are those of the root of its tree.
+EditPolicy as_cluster_edit(EditPolicy edit) {
+  edit.clusters.insert(edit.clusters.end(), edit.names.begin(), edit.names.end());
+  edit.names = {"root"};
+  return edit;
+}
+
+}  // namespace
+
 Result<> apply_setting(EditPolicy& edit, const Setting& setting, std::string_view word) {
   const auto unknown = [&] { return fail_plainly(compose(" Unknown option: {}", word)); };
   if (setting.operation == Operator::None) return unknown();
@@ -128,24 +185,6 @@ Result<> apply_setting(EditPolicy& edit, const Setting& setting, std::string_vie
   if (abbreviates(setting.key, refused_settings, 4)) return not_supported(setting.key);
   return unknown();
 }
-
-std::vector<std::string>& list_for(EditPolicy& edit, Condition condition) {
-  switch (condition) {
-    case Condition::Account: return edit.accounts;
-    case Condition::User: return edit.users;
-    case Condition::Partition: return edit.partitions;
-    case Condition::Cluster: return edit.clusters;
-    case Condition::Name: break;
-  }
-  return edit.names;
-}
-
-PolicyEntity policy_entity(Entity entity) {
-  if (entity == Entity::Qos) return PolicyEntity::Qos;
-  return entity == Entity::Account ? PolicyEntity::Account : PolicyEntity::User;
-}
-
-}  // namespace
 
 Result<EditPolicy> parse_policy_edit(const AccountingLine& line) {
   if (!line.verb) return fail("This sacctmgr command changes nothing");
@@ -173,10 +212,14 @@ Result<EditPolicy> parse_policy_edit(const AccountingLine& line) {
           compose(" Unknown condition: {}. What is to change goes after 'set' in a modify command.", word));
     }
   }
+  if (line.entity == Entity::Coordinator) return as_coordinator_edit(std::move(edit));
   if (is_addition && edit.names.empty())
-    return fail_plainly(compose(" Need name of {} to add.", entity_words.at(raw(edit.entity))));
+    return fail_plainly(compose(" Need name of {} to add.",
+                                line.entity == Entity::Cluster ? "cluster" : entity_words.at(raw(edit.entity))));
   if (edit.verb == PolicyVerb::Modify && !has_settings) return fail_plainly(" You didn't give me anything to set");
-  return edit;
+  if (line.entity != Entity::Cluster) return edit;
+  if (has_settings) edit.verb = PolicyVerb::Modify;  // The cluster exists from the start.
+  return as_cluster_edit(std::move(edit));
 }
 
 }  // namespace trestle::commands

@@ -34,6 +34,9 @@ enum class Limit {
   GrpTresRunMins,
   MaxTresRunMinsPerAccount,
   MaxTresRunMinsPerUser,
+  GrpJobsAccrue,
+  MaxJobsAccruePerAccount,
+  MaxJobsAccruePerUser,
 };
 
 /// What a limit adds up over.
@@ -54,6 +57,7 @@ enum class Measure {
   BookedMinutes,  ///< Running jobs' TRES times the time that they have left.
   SpentMinutes,   ///< TRES times the time run so far, less decay.
   SpentWall,      ///< Time run so far, less decay.
+  AccruingJobs,   ///< Waiting jobs whose age raises their priority. Never holds a job back.
 };
 
 enum class TresKind { Cpu, Memory, Node, Billing, Gres, License };
@@ -73,7 +77,8 @@ struct LimitRule {
 
   bool is_duration() const { return measure == Measure::WallMinutes || measure == Measure::SpentWall; }
   bool per_tres() const {
-    return !is_duration() && measure != Measure::RunningJobs && measure != Measure::SubmittedJobs;
+    return !is_duration() && measure != Measure::RunningJobs && measure != Measure::SubmittedJobs &&
+           measure != Measure::AccruingJobs;
   }
   bool for_associations() const { return !association_reasons[0].empty(); }
 };

@@ -37,6 +37,9 @@ struct Qos {
   double usage_factor = 1;             ///< Weighs its jobs in the limits that count minutes.
 };
 
+/// `Fairshare=parent`, as a number of shares.
+inline constexpr std::uint32_t shares_of_parent = 0x7fffffff;
+
 /// A place in the account tree: an account, or a user in an account, perhaps for one partition only.
 struct Association {
   std::string account;
@@ -98,6 +101,21 @@ struct EditPolicy {
   std::optional<std::string> default_qos;      ///< Accounts and users. Empty inherits again.
   std::optional<std::string> default_account;  ///< Users.
   std::optional<AdminLevel> admin_level;       ///< Users.
+  std::optional<double> limit_factor;          ///< QOS. `no_limit` clears it.
+  std::optional<double> usage_factor;          ///< QOS.
+  ListChange<std::string> coordinators;        ///< Accounts.
+  bool resets_usage = false;                   ///< `RawUsage=0`: forgets the minutes spent.
+};
+
+/// What one line of a file says of one QOS, account or user.
+struct PolicyLine {
+  std::uint32_t number = 0;
+  EditPolicy edit;  ///< Here `Add` also changes what exists already.
+};
+
+/// `sacctmgr load`. Each line sees those before it, and all take effect or none. An error names its line.
+struct LoadPolicy {
+  std::vector<PolicyLine> lines;
 };
 
 }  // namespace trestle

@@ -134,7 +134,7 @@ struct PolicyQuery {
 struct AuditQuery {};
 
 using Command = std::variant<SubmitJob, UpdateJobs, CancelJobs, EditPolicy, ReportEnds, ReportNode, JobsQuery, WhyQuery,
-                             LimitsQuery, UpdatePartition, ClusterQuery, PolicyQuery, AuditQuery>;
+                             LimitsQuery, UpdatePartition, ClusterQuery, PolicyQuery, AuditQuery, LoadPolicy>;
 
 /// Queries change nothing, and are answered off the rounds' path.
 template <class Kind>

@@ -104,9 +104,12 @@ struct ClusterInfo {
 struct Usage {
   std::string holder;  ///< The account or the user, for a QOS's per-account and per-user counters.
   std::int64_t running_jobs = 0;
-  std::int64_t submitted_jobs = 0;  ///< Waiting and running.
-  std::vector<std::int64_t> tres;   ///< In the order of `PolicyInfo::tres`. Nodes count once each.
-  Limits limits;                    ///< The per-account or per-user limits in effect for `holder`.
+  std::int64_t submitted_jobs = 0;           ///< Waiting and running.
+  std::vector<std::int64_t> tres;            ///< In the order of `PolicyInfo::tres`. Nodes count once each.
+  Limits limits;                             ///< The per-account or per-user limits in effect for `holder`.
+  std::vector<std::int64_t> spent_minutes;   ///< As `tres`. These two are empty unless a limit has them counted.
+  std::vector<std::int64_t> booked_minutes;  ///< As `tres`.
+  std::optional<std::int64_t> spent_wall_minutes;
 };
 
 struct QosInfo {
