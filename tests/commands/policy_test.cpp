@@ -82,8 +82,10 @@ TEST(Sacctmgr, RefusesBadLines) {
       {"sacctmgr -i add qos q Flags=Fast", "sacctmgr: error: Unknown QOS flag: Fast\n"},
       {"sacctmgr -i add qos q Flags=NoReserve", "sacctmgr: error: The flag NoReserve is not supported yet\n"},
       {"sacctmgr -i add qos q GraceTime=1", "sacctmgr: error: GraceTime is not supported yet\n"},
-      {"sacctmgr -i add qos q MaxJobsAccrue=1", "sacctmgr: error: MaxJobsAccrue is not supported yet\n"},
-      {"sacctmgr -i add coordinator", "sacctmgr: error: sacctmgr add coordinator is not supported yet\n"},
+      {"sacctmgr -i add qos q UsageFactor=x", "sacctmgr: error: Invalid UsageFactor value"},
+      {"sacctmgr -i add coordinator", " You need to specify a user list here.\n"},
+      {"sacctmgr -ri add qos q", "Can't run this command in readonly mode.\n"},
+      {"sacctmgr dump", " We need a cluster to dump.\n"},
   });
 }
 
