@@ -117,12 +117,12 @@ Result<> check_limit(const LimitValue& value, PolicyEntity entity, const TresCat
 Result<> check_factors(const EditPolicy& command) {
   const auto is_in_range = [](double factor) { return factor >= 0 && factor <= max_factor; };
   if (const auto factor = command.limit_factor;
-      factor && *factor != no_limit && !(is_in_range(*factor) && *factor > 0)) {
+      factor && *factor != no_limit && (!is_in_range(*factor) || *factor == 0)) {
     return fail(fmt::format("LimitFactor must be above 0 and at most {}; -1 clears it", max_factor));
   }
   // Usage is counted in whole thousandths.
   if (const auto factor = command.usage_factor;
-      factor && !(is_in_range(*factor) && std::abs(std::remainder(*factor * 1000, 1)) < 1e-6)) {
+      factor && (!is_in_range(*factor) || std::abs(std::remainder(*factor * 1000, 1)) > 1e-6)) {
     return fail(fmt::format("UsageFactor must be from 0 to {}, in steps of 0.001", max_factor));
   }
   return {};

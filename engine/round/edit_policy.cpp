@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "engine/accounts/policy_editor.h"
 #include "engine/jobs/recount.h"
@@ -40,8 +41,9 @@ void forget_usage(Desk& desk, const PolicyChanges& changes) {
     const auto above = is_in_tree ? policy.ancestors(policy[AssociationId{owner.id}]) : std::vector<AssociationId>();
     const bool lies_below_named = std::ranges::any_of(above, is_named);
     if (!lies_below_named && !named.contains(owner)) continue;
-    const auto spent = seconds_of(id);
-    std::ranges::fill(seconds_of(id), 0.0);
+    auto& own = seconds_of(id);
+    const auto spent = std::exchange(own, {});
+    own.resize(spent.size());
     if (lies_below_named) continue;
     for (const AssociationId account : above) {
       const auto place = counters.find(Source::of(account));
