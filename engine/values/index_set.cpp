@@ -56,6 +56,14 @@ TaskIndex common_step(const std::vector<SteppedRange>& pieces) {
 
 }  // namespace
 
+void IndexRanges::pop_front() {
+  if (2 * ++dropped_ < items_.size()) return;
+  items_.erase(items_.begin(), items_.begin() + static_cast<std::ptrdiff_t>(dropped_));
+  dropped_ = 0;
+}
+
+bool IndexRanges::operator==(const IndexRanges& other) const { return std::ranges::equal(*this, other); }
+
 Result<IndexSet> IndexSet::parse(std::string_view text) {
   std::vector<SteppedRange> pieces;
   for (const std::string_view item : split(text, ',')) {
@@ -114,7 +122,7 @@ bool IndexSet::contains(TaskIndex index) const {
 TaskIndex IndexSet::pop_front() {
   const TaskIndex index = front();
   if (index == ranges.front().last) {
-    ranges.erase(ranges.begin());
+    ranges.pop_front();
   } else {
     ranges.front().first += step;
   }

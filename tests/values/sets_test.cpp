@@ -193,5 +193,13 @@ TEST(HostLists, SortNumbersByTheirValue) {
   }
 }
 
+// In quadratic time this would outlast the suite's time limit.
+TEST(ScatteredIndices, LeaveOneByOne) {
+  IndexSet set;
+  for (TaskIndex index = 0; index < 2 * max_index_ranges; index += 2) set.ranges.push_back({index, index});
+  for (TaskIndex index = 0; index < 2 * max_index_ranges - 4; index += 2) ASSERT_EQ(set.pop_front(), index);
+  EXPECT_EQ(set, IndexSet::parse("1999996,1999998"));
+}
+
 }  // namespace
 }  // namespace trestle

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,10 +25,46 @@ struct IndexRange {
   bool operator==(const IndexRange&) const = default;
 };
 
+/// A vector whose first range leaves in constant time, on average, as tasks start from the front.
+class IndexRanges {
+ public:
+  using value_type = IndexRange;
+
+  IndexRanges() = default;
+  IndexRanges(std::initializer_list<IndexRange> ranges) : items_(ranges) {}
+
+  const IndexRange* data() const { return items_.data() + first(); }
+  const IndexRange* begin() const { return data(); }
+  const IndexRange* end() const { return items_.data() + items_.size(); }
+  std::size_t size() const { return items_.size() - first(); }
+  bool empty() const { return items_.empty(); }
+  const IndexRange& front() const { return *begin(); }
+  const IndexRange& back() const { return items_.back(); }
+  IndexRange& front() { return items_[first()]; }
+  IndexRange& back() { return items_.back(); }
+
+  IndexRange& emplace_back() {
+    if (empty()) dropped_ = 0;
+    return items_.emplace_back();
+  }
+  void push_back(IndexRange range) { emplace_back() = range; }
+  void clear() { items_.clear(); }
+  void pop_front();
+
+  bool operator==(const IndexRanges& other) const;
+
+ private:
+  // A move empties `items_` and leaves `dropped_` as it was.
+  std::size_t first() const { return empty() ? 0 : dropped_; }
+
+  std::vector<IndexRange> items_;
+  std::size_t dropped_ = 0;
+};
+
 /// The members are `first, first + step, ... last` of each range. Ranges ascend, neither overlap nor touch, and all
 /// members leave the same remainder when divided by `step`. Build sets with the functions, which keep that true.
 struct IndexSet {
-  std::vector<IndexRange> ranges;
+  IndexRanges ranges;
   TaskIndex step = 1;
 
   static IndexSet of(TaskIndex first, TaskIndex last) { return {{{first, last}}, 1}; }
