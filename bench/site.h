@@ -43,9 +43,9 @@ class Site final : public Executor {
   }
 
   // One synced round. A refusal would make the figures meaningless, so it throws.
-  void play(const Command& command, std::size_t times = 1) {
+  void play(const Command& command, std::size_t times = 1, const Caller& caller = {}) {
     const auto replies = std::make_shared<std::promise<std::vector<Reply>>>();
-    scheduler_->send(std::vector<Request>(times, {{}, command}),
+    scheduler_->send(std::vector<Request>(times, {caller, command}),
                      [replies](std::vector<Reply> got) { replies->set_value(std::move(got)); });
     for (const Reply& reply : replies->get_future().get()) {
       if (const auto* error = std::get_if<Error>(&reply)) throw std::runtime_error(describe(*error));

@@ -45,6 +45,11 @@ std::uint64_t lone_indices(const IndexSet& indices, const IndexSet& part) {
   return std::min({(high - low) / std::lcm(std::uint64_t{indices.step}, part.step) + 1, indices.size(), part.size()});
 }
 
+tl::unexpected<Error> refuse_ranges() {
+  return fail(ErrorCode::InvalidArray,
+              "the indices would cut the array into more than " + std::to_string(max_index_ranges) + " ranges");
+}
+
 }  // namespace
 
 bool may_change(const Picked& picked, const Caller& caller, const Rights& rights) {
@@ -84,11 +89,15 @@ void Selection::resolve(const JobRef& ref) {
   if (ref.indices && (job == nullptr || job->submission->array)) named.parts.push_back(*ref.indices);
 }
 
+Result<> Selection::check_ranges(JobId job, const IndexSet& indices) const {
+  const auto named = named_.find(job);
+  if (named == named_.end() || named->second.whole) return {};
+  std::uint64_t lone = 0;
+  for (const IndexSet& part : named->second.parts) lone += lone_indices(indices, part);
+  return lone > max_index_ranges ? refuse_ranges() : Result<>();
+}
+
 Result<> Selection::check_ranges() const {
-  const auto refuse = [] {
-    return fail(ErrorCode::InvalidArray,
-                "the indices would cut the array into more than " + std::to_string(max_index_ranges) + " ranges");
-  };
   for (const auto& [id, named] : named_) {
     const Job* job = named.whole ? nullptr : state_.jobs.find(id);
     if (job == nullptr) continue;
@@ -98,7 +107,7 @@ Result<> Selection::check_ranges() const {
       ranges += segment.indices.ranges.size();
       for (const IndexSet& part : named.parts) lone += lone_indices(segment.indices, part);
     }
-    if (lone > max_index_ranges) return refuse();
+    if (lone > max_index_ranges) return refuse_ranges();
     std::uint64_t cuts = lone;
     for (const IndexSet& part : named.parts) cuts += part.ranges.size();
     if (ranges + cuts <= max_index_ranges) continue;
@@ -107,7 +116,7 @@ Result<> Selection::check_ranges() const {
       // What is picked may join another segment.
       const std::uint64_t others = picked.empty() ? 0 : ranges - segment.indices.ranges.size();
       const std::uint64_t most = std::max(others + picked.ranges.size(), segment.indices.without(picked).ranges.size());
-      if (most > std::max<std::uint64_t>(ranges, max_index_ranges)) return refuse();
+      if (most > std::max<std::uint64_t>(ranges, max_index_ranges)) return refuse_ranges();
     }
   }
   return {};

@@ -32,6 +32,7 @@ class Selection {
 
   // Refuses indices that would cut an array into more than `max_index_ranges` ranges. It must come before `pick`.
   Result<> check_ranges() const;
+  Result<> check_ranges(JobId job, const IndexSet& indices) const;  // The same, before `named_indices`.
 
   // The live jobs that may have picked tasks, ascending. It scans the queue only if the filter names no id or user.
   std::vector<JobId> candidates() const;

@@ -186,13 +186,17 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
     if (selection.picks(*ended.run, ended.state) && privacy.shows_job(*ended.run->assignment->profile))
       lister.add(ended);
   };
+  Result<> ranges;
   search.on_dropped = [&](const DroppedTasks& dropped) {
+    if (ranges) ranges = selection.check_ranges(dropped.profile->submission->id, dropped.indices);
+    if (!ranges) return;
     const IndexSet indices = selection.named_indices(dropped.profile->submission->id, dropped.indices);
     if (!indices.empty() && selection.picks(*dropped.profile, JobState::Cancelled) &&
         privacy.shows_job(*dropped.profile))
       lister.add(dropped, indices);
   };
   TRESTLE_TRY(history.search(search));
+  TRESTLE_TRY(ranges);
   return list;
 }
 

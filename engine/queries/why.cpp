@@ -138,6 +138,7 @@ Result<Explanation> explain_wait(const State& state, const History& history, con
   const JobFilter filter{.jobs = {query.job}};
   TRESTLE_TRY(check_filter(filter));
   const Selection selection(state, filter, caller);
+  TRESTLE_TRY(selection.check_ranges());
   const Privacy privacy(state, caller);
   const std::vector<JobId> ids = selection.candidates();
   Picked picked = ids.empty() ? Picked() : selection.pick(*state.jobs.find(ids.front()));

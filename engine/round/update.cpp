@@ -222,10 +222,10 @@ Result<UpdatePlan> plan_update(Desk& desk, const Caller& caller, const UpdateJob
   const Rights rights = desk.rights_of(caller);
 
   UpdatePlan plan;
+  std::map<JobId, const JobRef*> refs;
+  for (const JobRef& ref : command.jobs) refs.emplace(ref.id, &ref);
   const auto note_failure = [&](JobId id, Error error) {
-    const auto ref = std::ranges::find(command.jobs, id, &JobRef::id);
-    plan.outcomes.failures.push_back(
-        {ref != command.jobs.end() ? ref->to_string() : std::to_string(raw(id)), std::move(error)});
+    plan.outcomes.failures.push_back({(refs.contains(id) ? *refs[id] : JobRef{id}).to_string(), std::move(error)});
   };
   for (const JobId id : selection.absent()) {
     const bool has_been =

@@ -1,4 +1,4 @@
-// `trestle simulate` and `trestle audit`, from their command lines to their files, on one node of four CPUs.
+// `trestle simulate`, `audit`, `check`, `why` and `limits`, from their command lines, on one node of four CPUs.
 #include <algorithm>
 #include <fstream>
 
@@ -201,6 +201,26 @@ TEST_F(Audit, SaysWhyItHasNothingToRead) {
   const Outcome no_state = run("trestle audit --state nowhere");
   EXPECT_EQ(no_state.status, 1);
   EXPECT_THAT(no_state.output, HasSubstr("nowhere/journal: No such file"));
+}
+
+using Explaining = ClusterTest;
+
+TEST_F(Explaining, CheckListsErrorsUnusedSettingsAndTrapsTogether) {
+  must("printf 'MaxJobCount=many\\nTreeWidth=5\\n' >> slurm.conf");
+  must("printf 'modify qos normal set MaxTRES=cpu=2\\nadd qos x GrpTRES=fpga=1\\nadd user ann account=no\\n' > policy");
+  const Outcome outcome = run("trestle check slurm.conf --accounts policy");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.output,
+              AllOf(HasSubstr("error: slurm.conf:"), HasSubstr("error: policy:2: "), HasSubstr("error: policy:3: "),
+                    HasSubstr("TreeWidth has no effect"), HasSubstr("nothing caps them by user")));
+}
+
+TEST_F(Explaining, TheCommandThatWhySuggestsStartsTheJob) {
+  must(
+      "trestle up --detach && sacctmgr -i modify qos normal set MaxTRESPerUser=cpu=1 && sbatch -c 2 --wrap 'sleep 60'");
+  EXPECT_THAT(must("trestle limits"), HasSubstr("MaxTRESPerUser  qos normal  cpu"));
+  must("trestle why 1 | sed -n 's/.*to lift it: sacctmgr/sacctmgr -i/p' | sh -e");
+  EXPECT_EQ(must("trestle why 1"), "Job 1 does not wait: it is RUNNING.\n");
 }
 
 }  // namespace
