@@ -198,6 +198,11 @@ Result<std::shared_ptr<const Demand>> DemandBook::derive(const Resources& resour
   }
   if (follows_devices) demand->max_nodes = static_cast<std::uint32_t>(grants.size());
   demand->on_idle_nodes = footprint_of(grants, *demand, cluster_);
+  // Which type an untyped request gets is chance, and a minimum must not be met by chance.
+  Amounts& expected = demand->on_idle_nodes.total;
+  for (TresId tres = first_named_tres; tres < expected.size(); ++tres) {
+    if (cluster_.tres().names()[tres].find(':') != std::string::npos) expected.at(tres) = demand->least.total[tres];
+  }
 
   if (shelf.demands.size() >= max_remembered_demands) shelf.demands.clear();
   return shelf.demands[resources] = std::make_shared<const Demand>(std::move(*demand));

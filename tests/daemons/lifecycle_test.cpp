@@ -105,10 +105,10 @@ TEST_F(Lifecycle, ASecondControllerIsRefusedAndHarmsNothing) {
 }
 
 TEST_F(Lifecycle, ABadConfigurationListsEveryErrorAndStartsNothing) {
-  const Outcome refused = run("printf 'KilWait=1\\nPrivateData=jobs\\n' >> slurm.conf; trestle up --detach");
+  const Outcome refused = run("printf 'KilWait=1\\nUsePAM=1\\n' >> slurm.conf; trestle up --detach");
   EXPECT_EQ(refused.status, 1);
   EXPECT_THAT(refused.output, AllOf(HasSubstr("slurm.conf:8: KilWait=1: unknown key"),
-                                    HasSubstr("slurm.conf:9: PrivateData=jobs is not supported")));
+                                    HasSubstr("slurm.conf:9: UsePAM=1 is not supported")));
   must("test ! -e state");
 }
 

@@ -75,6 +75,14 @@ TEST(Why, CountsNodesByWhatKeepsEachFromTheJob) {
             (std::array{2U, 1U, 1U, 1U, 0U}));
 }
 
+TEST(Why, AMinimumOnATypeOfGpuNeedsARequestThatNamesIt) {
+  Rig rig;
+  rig.must(modify(Qos, "normal", "MinTRES=gres/gpu:a100=1"));
+  EXPECT_EQ(rig.status(rig.submit(job({.gres = {{"gpu"}}}))), "QOSMinGRES");
+  EXPECT_TRUE(why(rig, "1").blockers.at(0).text.ends_with("waiting will not help"));
+  EXPECT_EQ(rig.status(rig.submit(job({.gres = {{"gpu", "a100"}}}))), "RUNNING");
+}
+
 TEST(Why, TellsOfJobsThatDoNotWait) {
   Rig rig;
   rig.submit(job());
@@ -87,6 +95,7 @@ TEST(Why, TellsOfJobsThatDoNotWait) {
 TEST(LimitsInEffect, NameTheirOwnerAndWhatTheyOverride) {
   Config config = small_cluster();
   config.partitions[1].qos = "part";
+  config.licenses.clear();
   Rig rig(config);
   rig.must(modify(Qos, "part", "MaxJobs=9"));
   rig.must(modify(Account, "lab", "MaxJobs=3"));

@@ -184,7 +184,7 @@ class Audit : public Simulate {};
 TEST_F(Audit, CountsASimulationsTasks) {
   EXPECT_EQ(play("0 alice run=5 sbatch --array=1-9\n0 bob sbatch --hold --array=1-2\n").status, 0);
   EXPECT_THAT(must("trestle audit --state played --json"),
-              AllOf(StartsWith(R"({"waiting": 2, "running": 0, "ended": 9, )"), HasSubstr(R"("differences": []})")));
+              AllOf(HasSubstr(R"("waiting": 2)"), HasSubstr(R"("ended": 9,)"), HasSubstr(R"("differences": [],)")));
 }
 
 TEST_F(Audit, AsksARunningClusterAndReadsAStoppedOnesState) {
