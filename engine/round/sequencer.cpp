@@ -78,6 +78,7 @@ class Sequencer::Round {
     take_reports();
     fire_timers(desk_);
     co_yield judge_commands();
+    fire_timers(desk_);  // An update may have set a time limit that has passed.
     co_yield start_jobs();
     const auto is_audit = [](const Request& request) { return std::holds_alternative<AuditQuery>(request.command); };
     if (std::ranges::any_of(requests_, is_audit)) co_yield tell_all_owners(Action::Report);
