@@ -60,7 +60,7 @@ std::variant<Placed, Blocked> Evaluator::place(const ClassKey& key) const {
     footprint = footprint_of(grants, demand, cluster);
     if (!judge.first_failure(ask)) return outcome;
   }
-  return Blocked{{{Kind::AnyEnd}}, finding};
+  return Blocked{{{Kind::AnyRun}}, finding};
 }
 
 std::int64_t Evaluator::room_at(const Gate& gate) const {

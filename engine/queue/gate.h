@@ -55,7 +55,8 @@ struct Gate {
     Counter,   // The room is minus the gauge's reading, and the need is what it asks less the cap.
     Throttle,  // The same, of an array's running tasks.
     Nodes,     // The room is the most memory beside `shape`'s CPUs and devices; with no shape, the free CPUs in all.
-    AnyEnd,    // Nodes and limits each have room, but not together.
+    AnyRun,    // Nodes and limits each have room, but not together. Any end may change that, and so may a start:
+    // it can add a node to those that a limit counts anyway, or move the job to one where it meets a minimum.
   };
 
   Kind kind = Kind::Open;

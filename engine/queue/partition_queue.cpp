@@ -33,7 +33,7 @@ class PartitionQueue::Contents {
     };
     offer_lots(Gate::Kind::Open);
     if (mail.nodes_gained_room) offer_lots(Gate::Kind::Nodes);
-    if (mail.nodes_gained_room || stirrings.a_run_ended || stirrings.time_passed) offer_lots(Gate::Kind::AnyEnd);
+    if (mail.nodes_gained_room || stirrings.runs_changed || stirrings.time_passed) offer_lots(Gate::Kind::AnyRun);
     for (const JobId array : stirrings.throttles) offer_lots(Gate::Kind::Throttle, raw(array));
     for (const CounterId counter : stirrings.counters) {
       if (raw(counter) < has_lots_.size() && has_lots_[raw(counter)]) offer_lots(Gate::Kind::Counter, raw(counter));
@@ -42,7 +42,7 @@ class PartitionQueue::Contents {
   }
 
   QueueStatus status() const {
-    QueueStatus status{entries_};
+    QueueStatus status{entries_, lots_.contains(Place(Gate::Kind::AnyRun, 0))};
     if (const auto group = lots_.find(Place(Gate::Kind::Nodes, 0)); group != lots_.end()) {
       for (const auto& lot : group->second) {
         status.first_in_line = std::min(status.first_in_line.value_or(lot->front().rank), lot->front().rank);

@@ -25,16 +25,17 @@ struct Stirrings {
   std::vector<CounterId> counters;
   std::vector<JobId> throttles;
   std::vector<TermsId> changed_terms;  // Ascending.
-  bool a_run_ended = false;
+  bool runs_changed = false;
   bool time_passed = false;  // A timer that a waiting job asked for.
 
   bool empty() const {
-    return counters.empty() && throttles.empty() && changed_terms.empty() && !a_run_ended && !time_passed;
+    return counters.empty() && throttles.empty() && changed_terms.empty() && !runs_changed && !time_passed;
   }
 };
 
 struct QueueStatus {
   std::size_t entries = 0;
+  bool awaits_any_run = false;
   std::optional<Rank> first_in_line;  // The best of those that wait for nodes.
 };
 

@@ -153,11 +153,7 @@ class Merge::Pass {
   }
 
   void park(const Candidate& candidate, const Blocked& blocked) {
-    // On unlike nodes, other starts can move a job to a larger one, where it meets its minimum.
-    const Check* check = blocked.finding ? blocked.finding->check : nullptr;
-    const bool awaits_a_start =
-        check != nullptr && check->rule->is_minimum && blocked.parking.gate.kind == Gate::Kind::AnyEnd;
-    if (awaits_a_start || (check != nullptr && check->gauge.moves_with_time())) poll_clock();
+    if (blocked.finding && blocked.finding->check->gauge.moves_with_time()) poll_clock();
     if (blocked.parking.need == candidate.parked->need && blocked.parking.gate == candidate.lot->gate()) return;
     desk_.queues.park(candidate.rank.partition, {candidate.parked->queue_class, blocked.parking});
   }

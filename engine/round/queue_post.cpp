@@ -25,7 +25,7 @@ void QueuePost::start_afresh() {
 
 void QueuePost::stir(const Terms& terms) {
   is_stirred_.resize(state_.counters.size());
-  stirrings_.a_run_ended = true;
+  stirrings_.runs_changed = true;
   for (const Charge& charge : terms.charges) {
     if (is_stirred_[raw(charge.counter)]) continue;
     is_stirred_[raw(charge.counter)] = true;
@@ -36,6 +36,12 @@ void QueuePost::stir(const Terms& terms) {
 void QueuePost::stir(NodeId node) {
   for (const Membership& membership : state_.cluster->memberships(node))
     mail_[raw(membership.partition)].nodes_gained_room = true;
+}
+
+bool QueuePost::stir_for_starts() {
+  state_.queues.for_each(
+      [&](PartitionId, const QueueStatus& queue) { stirrings_.runs_changed |= queue.awaits_any_run; });
+  return stirrings_.runs_changed;
 }
 
 void QueuePost::address(Exchange& exchange, bool for_offers) {

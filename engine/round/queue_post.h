@@ -21,6 +21,8 @@ class QueuePost {
 
   void stir(const Terms& terms);
   void stir(NodeId node);
+  // After starts. Gives whether any class waits for one.
+  bool stir_for_starts();
   Stirrings& stirrings() { return stirrings_; }
 
   // Adds letters to the partitions that have news; for offers, also to those whose waiting jobs may have gained room.

@@ -206,6 +206,7 @@ class Sequencer::Round {
       desk_.queues.address(new_exchange(Action::Claim), true);
       co_yield exchange_;
       desk_.queues.settle(exchange_);
+      const std::size_t earlier_starts = desk_.effects.started.size();
       merge_.run(exchange_.queues);
 
       desk_.claims.address(new_exchange(Action::Claim));
@@ -219,7 +220,7 @@ class Sequencer::Round {
         desk_.queues.start_afresh();
       }
       desk_.claims.settle();
-      is_settled = !refused;
+      is_settled = !refused && !(desk_.effects.started.size() > earlier_starts && desk_.queues.stir_for_starts());
     }
   }
 

@@ -217,6 +217,7 @@ TEST_P(RandomWorkload, StartsWhatANaiveSchedulerStarts) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomWorkload, testing::Range(0U, 24U));
+INSTANTIATE_TEST_SUITE_P(WhereAStartMakesRoom, RandomWorkload, testing::Values(527U, 623U, 849U));
 
 }  // namespace
 }  // namespace trestle::test
