@@ -13,6 +13,7 @@ add_library(trestle_values STATIC
   values/job.cpp
   values/limits.cpp
   values/policy.cpp
+  values/policy_settings.cpp
   values/quantities.cpp
   values/result.cpp
   values/text.cpp)
@@ -23,9 +24,12 @@ target_link_libraries(trestle_values PUBLIC tl::expected Boost::headers)
 # The rules. They have no clock, I/O, actor or database.
 add_library(trestle_engine STATIC
   accounts/association_edits.cpp
+  accounts/edit_summary.cpp
+  accounts/load.cpp
   accounts/policy.cpp
   accounts/policy_editor.cpp
   accounts/qos_edits.cpp
+  accounts/renaming.cpp
   accounts/rights.cpp
   base/parallel.cpp
   cluster/cluster.cpp
@@ -53,12 +57,14 @@ add_library(trestle_engine STATIC
   queries/privacy.cpp
   queries/queries.cpp
   queries/reasons.cpp
+  queries/transactions.cpp
   queries/why.cpp
   queue/lot.cpp
   queue/partition_queue.cpp
   queue/queue_class.cpp
   round/admission.cpp
   round/cancel.cpp
+  round/change_usage.cpp
   round/claims.cpp
   round/edit_policy.cpp
   round/end.cpp

@@ -13,6 +13,7 @@
 //   l ROUND          Page of what changed     by a round that changes jobs or runs; deleted at a checkpoint
 //   h ROUND CHUNK    HistoryChunk             by a round in which tasks end
 //   t ROUND          StoredReceipts           by a round that answers tokens; deleted when they expire
+//   x ID             Transaction              with the change that it records; never deleted
 //   K                Checkpoint               at a checkpoint
 //   j PAGE, r PAGE   Page of jobs, of runs    at a checkpoint, if it has changed since the last
 //
@@ -53,6 +54,7 @@ enum class Table : char {
   Checkpoint = 'K',
   JobPages = 'j',
   RunPages = 'r',
+  Transactions = 'x',
 };
 
 inline constexpr std::uint64_t ids_per_page = 256;

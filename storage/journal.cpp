@@ -66,4 +66,11 @@ Result<> Journal::search(const Search& search) const {
   return guarded([&] { unwrap(store_->scan(last, Store::Direction::Backward, visit)); });
 }
 
+Result<> Journal::read_transactions(std::uint64_t last_id, const std::function<bool(Transaction)>& visit) const {
+  const auto read = [&](std::string_view key, std::string_view value) {
+    return visit(decode<Transaction>(key, value));
+  };
+  return guarded([&] { unwrap(store_->scan(key_of(Table::Transactions, last_id), Store::Direction::Backward, read)); });
+}
+
 }  // namespace trestle::storage

@@ -36,6 +36,7 @@ class Journal final : public engine::History {
   }
 
   Result<> search(const Search& search) const override;
+  Result<> read_transactions(std::uint64_t last_id, const std::function<bool(Transaction)>& visit) const override;
 
  private:
   Journal(std::unique_ptr<Store> store, Records records) : store_(std::move(store)), records_(std::move(records)) {}

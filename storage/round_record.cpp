@@ -42,6 +42,7 @@ class RoundRecord {
   }
 
   void add_policy() {
+    for (const Transaction& each : effects_.transactions) put(key_of(Table::Transactions, each.id), each);
     for (const std::string& name : effects_.lapsed_partitions) batch_.push_back({named_key(Table::Partitions, name)});
     for (const PartitionChange& change : effects_.partitions)
       put(named_key(Table::Partitions, change.changed.name), change);

@@ -12,7 +12,9 @@ add_library(trestle_command_parsers STATIC
   requests/limit_names.cpp
   requests/policy_edit.cpp
   requests/policy_file.cpp
+  requests/policy_settings.cpp
   requests/submission.cpp
+  requests/transactions.cpp
   syntax/compose.cpp
   syntax/options.cpp
   syntax/words.cpp)
@@ -31,10 +33,12 @@ add_library(trestle_command_reports STATIC
   reports/node_records.cpp
   reports/node_table.cpp
   reports/output.cpp
+  reports/policy_changes.cpp
   reports/policy_dump.cpp
   reports/policy_rows.cpp
   reports/policy_table.cpp
   reports/table.cpp
+  reports/transactions.cpp
   reports/usage_records.cpp)
 target_link_libraries(trestle_command_reports PUBLIC trestle_command_parsers)
 

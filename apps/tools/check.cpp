@@ -39,10 +39,10 @@ Result<PolicyInfo> try_out(const Config& config, Batch accounts, const std::stri
   TRESTLE_TRY(scheduler);
   (*scheduler)->send(std::move(accounts.requests), [&](const std::vector<Reply>& replies) {
     for (std::size_t at = 0; at < replies.size(); ++at) {
-      const std::string place = concat(accounts.file, ":", accounts.lines[at], ": ");
-      if (const auto* error = std::get_if<Error>(&replies[at])) report.add_errors(place + describe(*error));
+      const auto placed = [&](std::string_view text) { return with_place(accounts.file, accounts.lines[at], text); };
+      if (const auto* error = std::get_if<Error>(&replies[at])) report.add_errors(placed(describe(*error)));
       const auto* edited = std::get_if<PolicyEdited>(&replies[at]);
-      if (edited != nullptr && edited->records.empty()) report.unused.push_back(place + "this command changes nothing");
+      if (edited != nullptr && edited->records.empty()) report.unused.push_back(placed("this command changes nothing"));
     }
   });
   return expect<PolicyInfo>((*scheduler)->call({Caller(), PolicyQuery()}));
@@ -82,6 +82,7 @@ Result<> check_policy(const Config& config, const std::string& accounts_path, Re
   auto accounts = read_accounts(accounts_path, faults);
   TRESTLE_TRY(accounts);
   report.add_errors(join(faults, "\n"));
+  report.unused.insert(report.unused.end(), accounts->unused.begin(), accounts->unused.end());
   const auto policy = policy_from_file(config, std::move(*accounts), report);
   TRESTLE_TRY(policy);
   report.traps = find_traps(config, *policy);

@@ -16,11 +16,6 @@ std::string describe(const Association& association) {
                      association.partition.empty() ? "" : ", partition ", association.partition);
 }
 
-bool sets_association(const EditPolicy& command) {
-  return command.resets_usage || command.shares || command.default_qos || !command.qos.empty() ||
-         !command.limits.empty();
-}
-
 // Applies the settings and records the result. Without `id`, the association is new.
 Result<> put(PolicyEdit& edit, std::optional<AssociationId> id, Association association, const EditPolicy& command,
              const Policy& policy) {
@@ -35,7 +30,7 @@ Result<> put(PolicyEdit& edit, std::optional<AssociationId> id, Association asso
     apply_list_change(*association.qos, command.qos);
   }
   apply_list_change(association.coordinators, command.coordinators);
-  apply_changes(association.limits, command.limits);
+  TRESTLE_TRY(change_limits(association.limits, command, describe(association)));
   if (!association.default_qos.empty() && !policy.allows_qos(association, association.default_qos)) {
     return fail(
         fmt::format("{} would not be allowed its default QOS, {}", describe(association), association.default_qos));
@@ -58,37 +53,6 @@ void dismiss_coordinators(PolicyChanges& changes, const std::set<AssociationId>&
     std::erase_if(account.coordinators, is_deleted);
     changes.associations.push_back({id, std::move(account)});
   }
-}
-
-// Deletes associations, and with a user's last one the user.
-Result<PolicyEdit> remove(const std::set<AssociationId>& doomed, const EditContext& context) {
-  const Policy& policy = context.policy;
-  PolicyEdit edit;
-  std::set<std::string> users;
-  for (const AssociationId id : doomed) {
-    const Association& association = policy[id];
-    if (association.account == root_name && (association.user.empty() || association.user == root_name)) {
-      return fail("root cannot be deleted");
-    }
-    if (context.association_has_jobs(id)) return fail(describe(association) + " still has jobs");
-    if (!association.user.empty()) users.insert(association.user);
-    edit.changes.associations.push_back({id, std::nullopt});
-    edit.descriptions.push_back(describe(association));
-  }
-  for (const std::string& name : users) {
-    const Policy::Member& member = *policy.find_member(name);
-    std::vector<std::string_view> accounts_left;
-    for (const AssociationId id : member.associations) {
-      if (!doomed.contains(id)) accounts_left.emplace_back(policy[id].account);
-    }
-    if (accounts_left.empty()) {
-      edit.changes.users.push_back({name, std::nullopt});
-    } else if (!contains(accounts_left, member.user.default_account)) {
-      return fail(fmt::format("{} is the default account of {}: change that first", member.user.default_account, name));
-    }
-  }
-  dismiss_coordinators(edit.changes, doomed, policy);
-  return edit;
 }
 
 // Calls `visit` with each association in or below the account, and how many levels below it lies.
@@ -124,7 +88,8 @@ std::vector<AssociationId> pick_associations(const Policy::Member& member, const
   std::vector<AssociationId> picked = member.associations;
   std::erase_if(picked, [&](AssociationId id) {
     return (!command.accounts.empty() && !contains(command.accounts, policy[id].account)) ||
-           (!command.partitions.empty() && !contains(command.partitions, policy[id].partition));
+           (!command.partitions.empty() && !contains(command.partitions, policy[id].partition)) ||
+           !command.conditions.admit(policy[id], &member.user);
   });
   return picked;
 }
@@ -183,6 +148,41 @@ Result<PolicyEdit> add_users(const EditPolicy& command, const EditContext& conte
 
 }  // namespace
 
+bool sets_association(const EditPolicy& command) {
+  return command.changes_usage() || command.shares || command.default_qos || !command.qos.empty() ||
+         !command.limits.empty() || !command.budget_changes.empty() || !command.unused.empty();
+}
+
+Result<PolicyEdit> plan_removal(const std::set<AssociationId>& doomed, const EditContext& context) {
+  const Policy& policy = context.policy;
+  PolicyEdit edit;
+  std::set<std::string> users;
+  for (const AssociationId id : doomed) {
+    const Association& association = policy[id];
+    if (association.account == root_name && (association.user.empty() || association.user == root_name)) {
+      return fail("root cannot be deleted");
+    }
+    if (context.association_has_jobs(id)) return fail(describe(association) + " still has jobs");
+    if (!association.user.empty()) users.insert(association.user);
+    edit.changes.associations.push_back({id, std::nullopt});
+    edit.descriptions.push_back(describe(association));
+  }
+  for (const std::string& name : users) {
+    const Policy::Member& member = *policy.find_member(name);
+    std::vector<std::string_view> accounts_left;
+    for (const AssociationId id : member.associations) {
+      if (!doomed.contains(id)) accounts_left.emplace_back(policy[id].account);
+    }
+    if (accounts_left.empty()) {
+      edit.changes.users.push_back({name, std::nullopt});
+    } else if (!contains(accounts_left, member.user.default_account)) {
+      return fail(fmt::format("{} is the default account of {}: change that first", member.user.default_account, name));
+    }
+  }
+  dismiss_coordinators(edit.changes, doomed, policy);
+  return edit;
+}
+
 Result<PolicyEdit> plan_account_edit(const EditPolicy& command, const EditContext& context) {
   const Policy& policy = context.policy;
   PolicyEdit edit;
@@ -201,7 +201,7 @@ Result<PolicyEdit> plan_account_edit(const EditPolicy& command, const EditContex
     if (!id || (command.parent && parent != account.parent)) TRESTLE_TRY(set_parent(account, id, parent, policy));
     TRESTLE_TRY(put(edit, id, std::move(account), command, policy));
   }
-  return command.verb == PolicyVerb::Delete ? remove(doomed, context) : edit;
+  return command.verb == PolicyVerb::Delete ? plan_removal(doomed, context) : edit;
 }
 
 Result<PolicyEdit> plan_user_edit(const EditPolicy& command, const EditContext& context) {
@@ -220,7 +220,7 @@ Result<PolicyEdit> plan_user_edit(const EditPolicy& command, const EditContext& 
       edit.descriptions.push_back(member->user.name);
     }
   }
-  return command.verb == PolicyVerb::Delete ? remove(doomed, context) : edit;
+  return command.verb == PolicyVerb::Delete ? plan_removal(doomed, context) : edit;
 }
 
 }  // namespace trestle::engine

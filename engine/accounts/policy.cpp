@@ -56,18 +56,20 @@ void Policy::apply(const PolicyChanges& changes) {
 }
 
 void Policy::put(AssociationId id, const std::optional<Association>& record) {
-  if (!has(id) && record) {
-    if (record->user.empty()) {
-      accounts_[record->account] = id;
-    } else {
-      members_[record->user].associations.push_back(id);
-    }
-  } else if (has(id) && !record) {
+  const bool stays_listed = has(id) && record && (*this)[id].user == record->user;
+  if (has(id) && !stays_listed) {
     const Association& old = (*this)[id];
     if (old.user.empty()) {
       accounts_.erase(old.account);
     } else {
       std::erase(members_[old.user].associations, id);
+    }
+  }
+  if (record && !stays_listed) {
+    if (record->user.empty()) {
+      accounts_[record->account] = id;
+    } else {
+      members_[record->user].associations.push_back(id);
     }
   }
   associations_.resize(std::max<std::size_t>(associations_.size(), raw(id) + 1));

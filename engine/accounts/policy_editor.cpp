@@ -15,7 +15,7 @@ namespace trestle::engine {
 namespace {
 
 constexpr std::size_t max_name_bytes = 255;
-constexpr std::size_t max_records_per_edit = 1'000'000;
+constexpr std::size_t max_minutes_changes = 1000;
 constexpr double max_factor = 1000;
 
 Result<> check_name(const std::string& name) {
@@ -64,6 +64,9 @@ Result<> check_settings_belong(const EditPolicy& command) {
       {"LimitFactor", command.limit_factor.has_value(), {true, false, false}},
       {"UsageFactor", command.usage_factor.has_value(), {true, false, false}},
       {"RawUsage", command.resets_usage, {true, true, true}},
+      {"A change to a budget", !command.budget_changes.empty() || !command.usage_changes.empty(), {true, true, true}},
+      {"An unused setting", !command.unused.empty(), {true, true, true}},
+      {"NewName", command.new_name.has_value(), {false, false, true}},
       {"Coordinator", !command.coordinators.empty(), {false, true, false}},
       {"Parent", command.parent.has_value(), {false, true, false}},
       {"Organization", command.organization.has_value(), {false, true, false}},
@@ -90,8 +93,15 @@ Result<> check_settings_belong(const EditPolicy& command) {
   if (command.verb == PolicyVerb::Modify && !sets_something) return fail("there is nothing to set");
   const bool picks_users = command.entity == PolicyEntity::User && command.verb != PolicyVerb::Add &&
                            !(command.accounts.empty() && command.partitions.empty());
-  if (command.names.empty() && !picks_users) return fail(fmt::format("name {}", entity_names[entity]));
+  const bool has_conditions = !command.conditions.empty();
+  if (has_conditions && command.verb == PolicyVerb::Add) return fail("an addition takes no conditions");
+  if (command.names.empty() && !picks_users && !has_conditions)
+    return fail(fmt::format("name {}", entity_names[entity]));
   return {};
+}
+
+std::int64_t largest_value(const LimitRule& rule) {
+  return rule.is_duration() ? unlimited_time.count() - 1 : max_amount;
 }
 
 Result<> check_limit(const LimitValue& value, PolicyEntity entity, const TresCatalog& tres) {
@@ -100,8 +110,7 @@ Result<> check_limit(const LimitValue& value, PolicyEntity entity, const TresCat
   if (entity != PolicyEntity::Qos && !rule->for_associations()) {
     return fail(fmt::format("{} applies only to a QOS", rule->name));
   }
-  const std::int64_t most = rule->is_duration() ? unlimited_time.count() - 1 : max_amount;
-  if (value.value < no_limit || value.value > most || rule->per_tres() == value.tres.empty()) {
+  if (value.value < no_limit || value.value > largest_value(*rule) || rule->per_tres() == value.tres.empty()) {
     return fail(fmt::format("bad value for {}", rule->name));
   }
   if (!rule->per_tres() || value.value == no_limit) return {};
@@ -110,6 +119,16 @@ Result<> check_limit(const LimitValue& value, PolicyEntity entity, const TresCat
   }
   if (rule->qos_reasons[static_cast<std::size_t>(kind_of_tres(value.tres))].empty()) {
     return fail(fmt::format("{} cannot limit {}", rule->name, value.tres));
+  }
+  return {};
+}
+
+Result<> check_minutes(std::span<const MinutesChange> changes, PolicyEntity entity, const TresCatalog& tres) {
+  if (changes.size() > max_minutes_changes)
+    return fail(fmt::format("a command may change {} budgets", max_minutes_changes));
+  for (const MinutesChange& change : changes) {
+    if (change.minutes < -max_amount) return fail("too many minutes");
+    TRESTLE_TRY(check_limit({change.budget(), change.tres, std::abs(change.minutes)}, entity, tres));
   }
   return {};
 }
@@ -144,6 +163,10 @@ Result<> check_values(const EditPolicy& command, const EditContext& context) {
   }
   for (const LimitValue& value : command.limits)
     TRESTLE_TRY(check_limit(value, command.entity, context.cluster.tres()));
+  for (const auto* changes : {&command.budget_changes, &command.usage_changes}) {
+    TRESTLE_TRY(check_minutes(*changes, command.entity, context.cluster.tres()));
+  }
+  if (command.new_name) TRESTLE_TRY(check_name(*command.new_name));
 
   TRESTLE_TRY(check_factors(command));
   std::vector<std::string> coordinators;
@@ -174,36 +197,56 @@ Result<> check_values(const EditPolicy& command, const EditContext& context) {
   return {};
 }
 
+// Leaves the names of the QOS or accounts that meet the conditions.
+void pick_by_conditions(EditPolicy& command, const Policy& policy) {
+  const std::set<std::string> named(command.names.begin(), command.names.end());
+  command.names.clear();
+  const auto pick = [&](const std::string& name) {
+    if (named.empty() || named.contains(name)) command.names.push_back(name);
+  };
+  if (command.entity == PolicyEntity::Qos) {
+    for (const auto& qos : policy.all_qos()) {
+      if (qos && command.conditions.admit(*qos)) pick(qos->name);
+    }
+    return;
+  }
+  for (const auto& account : policy.all_associations()) {
+    if (account && account->user.empty() && command.conditions.admit(*account, nullptr)) pick(account->account);
+  }
+}
+
+Result<PolicyEdit> plan_for_entity(const EditPolicy& command, const EditContext& context) {
+  if (command.entity == PolicyEntity::Qos) return plan_qos_edit(command, context);
+  if (command.entity == PolicyEntity::Account) return plan_account_edit(command, context);
+  return command.new_name ? plan_renaming(command, context) : plan_user_edit(command, context);
+}
+
 }  // namespace
+
+Result<> change_limits(Limits& limits, const EditPolicy& command, std::string_view owner) {
+  apply_changes(limits, command.limits);
+  for (const MinutesChange& change : command.budget_changes) {
+    const std::string name =
+        fmt::format("{}{}{}", rule_of(change.budget()).name, change.tres.empty() ? "" : " for ", change.tres);
+    const auto budget = find_value(limits, change.budget(), change.tres);
+    if (!budget) return fail(fmt::format("{} has no {} to change: set one with =", owner, name));
+    const LimitValue changed{change.budget(), change.tres, *budget + change.minutes};
+    if (changed.value < 0 || changed.value > largest_value(rule_of(changed.limit))) {
+      return fail(fmt::format("the {} of {} is {} minutes, and cannot become {}", name, owner, *budget, changed.value));
+    }
+    apply_changes(limits, {&changed, 1});
+  }
+  return {};
+}
 
 Result<PolicyEdit> plan_edit(EditPolicy command, const EditContext& context) {
   normalise(command);
   TRESTLE_TRY(check_settings_belong(command));
   TRESTLE_TRY(check_values(command, context));
-  if (command.entity == PolicyEntity::Qos) return plan_qos_edit(command, context);
-  if (command.entity == PolicyEntity::Account) return plan_account_edit(command, context);
-  return plan_user_edit(command, context);
-}
-
-Result<PolicyEdit> plan_load(LoadPolicy file, const EditContext& context) {
-  Policy draft = context.policy;
-  const EditContext drafting{draft, context.cluster, context.qos_has_jobs, context.association_has_jobs, true};
-  PolicyEdit whole;
-  for (PolicyLine& line : file.lines) {
-    const auto refuse = [&](std::string_view cause) { return fail(fmt::format("line {}: {}", line.number, cause)); };
-    if (line.edit.verb == PolicyVerb::Delete) return refuse("a file cannot delete");
-    if (line.edit.resets_usage) return refuse("a file cannot set RawUsage");
-    auto edit = plan_edit(std::move(line.edit), drafting);
-    if (!edit) return refuse(edit.error().detail);
-    if (edit->descriptions.empty()) return refuse("it names an account or a user that does not exist");
-    draft.apply(edit->changes);
-    whole.changes.append(edit->changes);
-    std::ranges::move(edit->descriptions, std::back_inserter(whole.descriptions));
-    if (whole.descriptions.size() > max_records_per_edit) {
-      return refuse(fmt::format("a file may hold {} records", max_records_per_edit));
-    }
-  }
-  return whole;
+  if (command.entity != PolicyEntity::User && !command.conditions.empty()) pick_by_conditions(command, context.policy);
+  auto edit = plan_for_entity(command, context);
+  if (edit && !edit->descriptions.empty()) edit->transactions.push_back(transaction_of(command, *edit, context.policy));
+  return edit;
 }
 
 Result<PolicyChanges> plan_enrolment(const std::string& user, const Policy& policy) {

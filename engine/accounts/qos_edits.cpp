@@ -25,8 +25,9 @@ Result<> narrow_to_holders(Qos& qos, const EditPolicy& command) {
     return rule_of(value.limit).scope == (for_accounts ? Scope::Account : Scope::User);
   };
   if (for_accounts && !command.users.empty()) return fail("name either accounts or users, not both");
-  if (command.description || command.priority || command.resets_usage || command.limit_factor || command.usage_factor ||
-      !command.flags.empty() || !std::ranges::all_of(command.limits, is_own)) {
+  if (command.description || command.priority || command.changes_usage() || !command.budget_changes.empty() ||
+      command.limit_factor || command.usage_factor || !command.flags.empty() ||
+      !std::ranges::all_of(command.limits, is_own)) {
     return fail(for_accounts ? "only a per-account limit, such as MaxTRESPerAccount, can be set for one account"
                              : "only a per-user limit, such as MaxTRESPerUser, can be set for one user");
   }
@@ -42,8 +43,7 @@ Result<> apply_settings(Qos& qos, const EditPolicy& command) {
   if (command.limit_factor) qos.limit_factor = *command.limit_factor == no_limit ? std::nullopt : command.limit_factor;
   if (command.usage_factor) qos.usage_factor = *command.usage_factor;
   apply_list_change(qos.flags, command.flags);
-  apply_changes(qos.limits, command.limits);
-  return {};
+  return change_limits(qos.limits, command, "QOS " + qos.name);
 }
 
 Result<> check_deletable(QosId id, const EditPolicy& command, const EditContext& context) {

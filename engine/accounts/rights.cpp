@@ -72,7 +72,34 @@ Result<> Rights::require_coordinator(std::string_view account) const {
   return deny(fmt::format("{} does not coordinate account {}", caller_.user, account));
 }
 
+// What binds a coordinator's own jobs was decided by somebody else. She may only tighten it.
+Result<> Rights::check_own_bounds_hold(const Association* before, const Association* after) const {
+  if (before == nullptr || after == nullptr) {
+    if ((before != nullptr ? before : after)->user != caller_.user) return {};
+    return deny("a coordinator cannot add or delete an association of her own, which could free her from a limit");
+  }
+  const auto lies_below = [&](AssociationId own) {
+    return std::ranges::any_of(policy_.ancestors(policy_[own]),
+                               [&](AssociationId id) { return &policy_[id] == before; });
+  };
+  const Policy::Member* member = policy_.find_member(caller_.user);
+  if (before->user != caller_.user && (member == nullptr || std::ranges::none_of(member->associations, lies_below)))
+    return {};
+  for (const LimitValue& value : before->limits) {
+    const auto now = find_value(after->limits, value.limit, value.tres);
+    if (!now || *now > value.value)
+      return deny(fmt::format("a coordinator cannot lift a {} that binds her", rule_of(value.limit).name));
+  }
+  if (after->shares > before->shares) return deny("a coordinator cannot raise her own Fairshare");
+  for (const std::string& qos : policy_.effective(*after).qos.value_or(std::vector<std::string>())) {
+    if (!policy_.allows_qos(*before, qos)) return deny(fmt::format("a coordinator cannot grant herself QOS {}", qos));
+  }
+  return {};
+}
+
 Result<> Rights::permit_coordinator(const Association* before, const Association* after) const {
+  if (before != nullptr && after != nullptr && before->user != after->user)
+    return deny("only an operator may rename a user");
   if (before != nullptr && after != nullptr && after->user.empty() && settings_of(*before) == settings_of(*after)) {
     return require_coordinator(after->account);  // Only its coordinators change.
   }
@@ -80,7 +107,8 @@ Result<> Rights::permit_coordinator(const Association* before, const Association
   for (const Association* record : {before, after}) {
     if (record != nullptr) TRESTLE_TRY(require_coordinator(record->user.empty() ? record->parent : record->account));
   }
-  return after != nullptr ? check_within_parent(before, *after, policy_) : Result<>();
+  if (after != nullptr) TRESTLE_TRY(check_within_parent(before, *after, policy_));
+  return check_own_bounds_hold(before, after);
 }
 
 Result<> Rights::permit(const PolicyChanges& changes) const {

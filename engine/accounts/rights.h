@@ -28,6 +28,7 @@ class Rights {
 
  private:
   Result<> permit_coordinator(const Association* before, const Association* after) const;
+  Result<> check_own_bounds_hold(const Association* before, const Association* after) const;
   Result<> require_coordinator(std::string_view account) const;
 
   const Caller& caller_;

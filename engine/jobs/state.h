@@ -19,6 +19,7 @@ struct Head {
   AssignmentId last_assignment{};
   std::uint64_t admitted_tasks = 0;
   std::uint64_t ended_tasks = 0;
+  std::uint64_t last_transaction = 0;
 };
 
 struct NodeStatus {

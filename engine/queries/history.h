@@ -1,9 +1,10 @@
-// What queries need of the jobs that have ended. Storage implements it.
+// What queries need of the jobs that have ended, and of past changes to the policy. Storage implements it.
 #pragma once
 
 #include <functional>
 
 #include "engine/jobs/job.h"
+#include "trestle/policy.h"
 
 namespace trestle::engine {
 
@@ -20,8 +21,11 @@ class History {
 
   virtual ~History() = default;
 
-  // Any thread may call it.
+  // Any thread may call these.
   virtual Result<> search(const Search& search) const = 0;
+
+  // Visits the transactions from `last_id` back, for as long as `visit` returns true.
+  virtual Result<> read_transactions(std::uint64_t last_id, const std::function<bool(Transaction)>& visit) const = 0;
 };
 
 }  // namespace trestle::engine

@@ -25,6 +25,9 @@ class Privacy {
   bool shows_association(std::string_view user, std::string_view account) const {
     return (!hidden_.users && !hidden_.accounts) || is_own(user, account);
   }
+  bool shows_changes_by(std::string_view actor) const {
+    return (!hidden_.users && !hidden_.accounts && !hidden_.usage) || actor == caller_.user;
+  }
 
   void redact(Picked& picked) const {
     if (!hidden_.jobs) return;

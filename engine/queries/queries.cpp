@@ -11,6 +11,8 @@ Reply answer_query(const State& state, const History& history, const Request& re
   if (const auto* query = std::get_if<WhyQuery>(&command))
     return as_reply(explain_wait(state, history, caller, *query));
   if (const auto* query = std::get_if<LimitsQuery>(&command)) return as_reply(list_limits(state, caller, *query));
+  if (const auto* query = std::get_if<TransactionsQuery>(&command))
+    return as_reply(list_transactions(state, history, caller, *query));
   const Privacy privacy(state, caller);
   if (std::holds_alternative<ClusterQuery>(command)) {
     if (!privacy.shows_cluster()) return Error{ErrorCode::AccessDenied, "PrivateData hides nodes and partitions"};

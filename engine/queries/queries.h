@@ -14,6 +14,8 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
 Result<Explanation> explain_wait(const State& state, const History& history, const Caller& caller,
                                  const WhyQuery& query);
 Result<LimitsInEffect> list_limits(const State& state, const Caller& caller, const LimitsQuery& query);
+Result<TransactionList> list_transactions(const State& state, const History& history, const Caller& caller,
+                                          const TransactionsQuery& query);
 ClusterInfo describe_cluster(const State& state);
 PolicyInfo describe_policy(const State& state, const PolicyQuery& query);
 

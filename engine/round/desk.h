@@ -39,6 +39,13 @@ struct Desk {
     unshare<Policy>(state.policy).apply(changes);
     effects.policy.append(changes);
   }
+
+  void put_on_record(const Caller& caller, Transaction transaction) {
+    transaction.id = ++state.head.last_transaction;
+    transaction.time = now();
+    transaction.actor = caller.user;
+    effects.transactions.push_back(std::move(transaction));
+  }
 };
 
 }  // namespace trestle::engine

@@ -56,6 +56,7 @@ struct Effects {
   std::vector<DroppedTasks> dropped;
   std::vector<Incarnation> incarnations;
   std::vector<Receipt> receipts;
+  std::vector<Transaction> transactions;
   bool needs_checkpoint = false;  // Usage changed in a way that the runs do not explain.
 
   // Orders that store nothing.
@@ -64,7 +65,7 @@ struct Effects {
 
   bool changes_nothing() const {
     return policy.empty() && partitions.empty() && jobs.empty() && changed_runs.empty() && started.empty() &&
-           ended.empty() && incarnations.empty() && receipts.empty() && !needs_checkpoint;
+           ended.empty() && incarnations.empty() && receipts.empty() && transactions.empty() && !needs_checkpoint;
   }
 };
 

@@ -63,8 +63,11 @@ struct PolicyOutcome {
 };
 
 // No claim may be unsettled.
-Result<PolicyOutcome> edit_policy(Desk& desk, const Caller& caller, EditPolicy command);
+Result<PolicyOutcome> edit_policy(Desk& desk, const Caller& caller, const EditPolicy& command);
 Result<PolicyOutcome> load_policy(Desk& desk, const Caller& caller, LoadPolicy file);
+
+// Carries out the command's changes to the minutes spent, for the records that it picked. The views must be recounted.
+void change_usage(Desk& desk, const EditPolicy& command, const PolicyChanges& picked);
 
 Result<PolicyOutcome> update_partition(Desk& desk, const Caller& caller, const UpdatePartition& command);
 

@@ -116,9 +116,9 @@ class Sequencer::Round {
       wants_snapshot_ |= is_query(request.command);
       if (auto reply = desk_.receipts.find(request); reply && !is_query(request.command)) {
         replies_[at] = std::move(*reply);
-      } else if (auto* edit = std::get_if<EditPolicy>(&request.command)) {
+      } else if (const auto* edit = std::get_if<EditPolicy>(&request.command)) {
         co_yield settle_commands();  // Unsettled claims point into the terms that the edit may replace.
-        co_yield conclude_edit(at, edit_policy(desk_, request.caller, std::move(*edit)));
+        co_yield conclude_edit(at, edit_policy(desk_, request.caller, *edit));
       } else if (auto* file = std::get_if<LoadPolicy>(&request.command)) {
         co_yield settle_commands();
         co_yield conclude_edit(at, load_policy(desk_, request.caller, std::move(*file)));

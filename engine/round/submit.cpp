@@ -54,9 +54,17 @@ Result<> check_room(const Desk& desk, Uid uid, std::size_t planned) {
   return {};
 }
 
-Result<> enrol_if_new(Desk& desk, const std::string& user) {
+Result<> enrol_if_new(Desk& desk, const Caller& caller) {
+  const std::string& user = caller.user;
   if (desk.config().require_associations || desk.policy().find_member(user) != nullptr) return {};
-  return plan_enrolment(user, desk.policy()).map([&](const PolicyChanges& changes) { desk.change_policy(changes); });
+  return plan_enrolment(user, desk.policy()).map([&](const PolicyChanges& changes) {
+    desk.change_policy(changes);
+    desk.put_on_record(caller, {.action = "Add Users",
+                                .where = fmt::format("{} in account {}", user, enrolment_account),
+                                .info = "enrolled at first use",
+                                .accounts = {std::string(enrolment_account)},
+                                .users = {user}});
+  });
 }
 
 Origin origin_of(const Caller& caller, const JobProgram& program, const Config& config) {
@@ -81,7 +89,7 @@ Result<SubmissionPlan> plan_submission(Desk& desk, const Caller& caller, const S
   if (command.settings.nice < 0 && !desk.rights_of(caller).is_operator()) {
     return fail("Invalid --nice value: only an operator may give a negative one");
   }
-  TRESTLE_TRY(enrol_if_new(desk, caller.user));
+  TRESTLE_TRY(enrol_if_new(desk, caller));
 
   SubmissionPlan plan{desk.jobs.share_origin(origin_of(caller, command.program, desk.config())),
                       std::make_shared<Profile>()};

@@ -3,6 +3,7 @@
 
 #include "engine/round/operations.h"
 #include "trestle/site.h"
+#include "trestle/text.h"
 
 namespace trestle::engine {
 namespace {
@@ -39,6 +40,8 @@ Result<PolicyOutcome> update_partition(Desk& desk, const Caller& caller, const U
         {without_nodes(desk.configured->config().partitions[at]), without_nodes(config.partitions[at])});
   }
   desk.state.cluster = std::make_shared<const Cluster>(std::move(config));
+  desk.put_on_record(caller,
+                     {.action = "Modify Partitions", .where = command.name, .info = join(command.settings, " ")});
   return PolicyOutcome{{{command.name}}, follow(desk, desk.terms.revise_all())};
 }
 

@@ -1,1 +1,1 @@
-trestle_add_test(accounts_test SOURCES editor_test.cpp LIBRARIES trestle_engine trestle_command_parsers)
+trestle_add_test(accounts_test SOURCES editor_test.cpp LIBRARIES trestle_test_support trestle_command_parsers)

@@ -5,11 +5,18 @@
 #include "apps/commands/requests/policy_file.h"
 #include "engine/accounts/policy_editor.h"
 #include "engine/accounts/rights.h"
+#include "tests/support/memory_store.h"
+#include "tests/support/rig.h"
+#include "trestle/text.h"
 
 namespace trestle::engine {
 namespace {
 
 using testing::HasSubstr;
+
+Result<Command> parse(const std::string& line) {
+  return commands::parse_change(commands::split_words("sacctmgr " + line).value());
+}
 
 class Accounts : public testing::Test {
  protected:
@@ -26,13 +33,14 @@ class Accounts : public testing::Test {
 
   /// These two give the cause of a refusal, or nothing.
   std::string change(const std::string& user, const std::string& line) {
-    const auto command = commands::parse_change(commands::split_words("sacctmgr " + line).value());
+    const auto command = parse(line);
     if (!command) return command.error().detail;
     return carry_out(user, plan_edit(std::get<EditPolicy>(*command), context()));
   }
 
-  std::string load(std::string_view text) {
-    const auto file = commands::parse_policy_file(text, "");
+  std::string load(std::string_view text, bool is_clean = false) {
+    auto file = commands::parse_policy_file(text, "");
+    if (file) file->is_clean = is_clean;
     return file ? carry_out("root", plan_load(*file, context())) : file.error().detail;
   }
 
@@ -101,9 +109,71 @@ TEST_F(Accounts, RefusesWithTheCause) {
       {"root", "modify qos long set UsageFactor=0.0001", "steps of 0.001"},
       {"root", "modify qos long set UsageFactor=nan", "UsageFactor must be"},
       {"root", "modify qos long set LimitFactor=0", "LimitFactor must be"},
+      {"alice", "modify user bob set NewName=robert", "only an operator may rename"},
+      {"root", "modify user bob set NewName=alice", "there is a user alice already"},
+      {"root", "modify user bob set NewName=robert MaxJobs=1", "no other setting"},
+      {"root", "modify account physics set GrpTRESMins+=cpu=5", "physics has no GrpTRESMins for cpu"},
+      {"root", "modify account physics set GrpWall=10 GrpWall-=11", "cannot become -1"},
+      {"root", "modify account physics set TRESMinsUsed-=gres/fpga=1", "no TRES known"},
       {"root", "modify cluster other set GrpJobs=1", "this cluster is lab"},
   };
   for (const auto& [user, line, cause] : attempts) EXPECT_THAT(change(user, line), HasSubstr(cause)) << line;
+}
+
+TEST_F(Accounts, ACoordinatorCannotLiftWhatBindsHer) {
+  for (const char* line : {"modify user alice set MaxJobs=2 GrpWall=60", "add user alice Account=optics",
+                           "modify account optics set GrpTRES=cpu=4", "modify account physics set QOS+=long",
+                           "modify user alice set QOS=normal"}) {
+    ASSERT_EQ(change("root", line), "") << line;
+  }
+  for (const char* line : {"modify user alice set MaxJobs=3", "modify user alice set MaxJobs=-1",
+                           "modify user alice where Account=physics set GrpWall+=1", "modify user alice set QOS=",
+                           "modify user alice set Fairshare=2", "modify account optics set GrpTRES=cpu=-1",
+                           "add user alice Account=physics Partition=main", "delete user alice Account=optics"}) {
+    EXPECT_THAT(change("alice", line), HasSubstr("a coordinator cannot")) << line;
+  }
+  EXPECT_EQ(change("alice", "modify user alice set MaxJobs=1"), "");
+}
+
+TEST_F(Accounts, ConditionsPickBySettings) {
+  EXPECT_EQ(change("root", "modify account where Parent=root MaxJobs=10 set Fairshare=7"), "");
+  EXPECT_EQ(account("biology").shares, 7U);
+  EXPECT_EQ(account("optics").shares, 1U);
+  EXPECT_EQ(change("root", "delete user where DefaultAccount=biology AdminLevel=None"), "");
+  EXPECT_EQ(policy().find_member("carol"), nullptr);
+  EXPECT_NE(policy().find_member("dave"), nullptr);
+}
+
+TEST_F(Accounts, ARenamedUserKeepsAssociationsAndRights) {
+  const auto associations = policy().find_member("alice")->associations;
+  ASSERT_EQ(change("root", "modify user alice set NewName=alicia"), "");
+  EXPECT_EQ(policy().find_member("alice"), nullptr);
+  EXPECT_EQ(policy().find_member("alicia")->associations, associations);
+  EXPECT_EQ(account("physics").coordinators, std::vector<std::string>{"alicia"});
+}
+
+TEST_F(Accounts, ACleanLoadLeavesWhatTheFileNames) {
+  ASSERT_EQ(load("Parent - optics\nUser - bob:GrpJobs=3", true), "");
+  EXPECT_FALSE(policy().find_account("biology"));
+  EXPECT_TRUE(account("physics").limits.empty() && account("physics").coordinators.empty());
+  EXPECT_EQ(policy().members().size(), 2U);
+  EXPECT_EQ(policy()[policy().find_member("bob")->associations.at(0)].limits, (Limits{{Limit::GrpJobs, "", 3}}));
+}
+
+TEST_F(Accounts, LoadsLabelsAndHintsButNoRestrictionThatItWouldIgnore) {
+  const std::string_view text =
+      "QOS - "
+      "'q':Flags='NoReserve,NoDecay':GraceTime=10:PreemptMode='cluster':PreemptExemptTime=00:10:00:UsageThreshold=0.5\n"
+      "Cluster - 'lab':Classification='Capacity':Fairshare=1\nParent - 'root'\n"
+      "Account - 'a':Comment='x':Fairshare=2147483647:Priority=3\nUser - 'u':DefaultWCKey='k':WCKeys='k,l':Priority=1";
+  ASSERT_EQ(load(text), "");
+  EXPECT_EQ(account("a").shares, shares_of_parent);
+  const auto warnings = commands::unused_settings(commands::parse_policy_file(text, "").value());
+  EXPECT_EQ(warnings.size(), 10U);
+  EXPECT_THAT(warnings, testing::Contains("line 4: Priority is not used"));
+  for (const char* line : {"QOS - q:Preempt='normal'", "QOS - q:PreemptMode=requeue", "QOS - q:MinPrioThreshold=5"}) {
+    EXPECT_THAT(load(line), HasSubstr("not supported")) << line;
+  }
 }
 
 TEST_F(Accounts, ADeletedUserCoordinatesNothing) {
@@ -130,6 +200,97 @@ TEST_F(Accounts, ABadLineIsNamedAndNothingIsLoaded) {
     EXPECT_THAT(load(std::string("Parent - root\nAccount - a\n") + line), HasSubstr("line 3: ")) << line;
     EXPECT_FALSE(policy().find_account("a")) << line;
   }
+}
+
+using test::Rig;
+
+std::int64_t cpu_minutes_of(const Rig& rig, std::string_view account, std::string_view user = "") {
+  for (const AssociationInfo& each : rig.policy().associations) {
+    if (each.own.account == account && each.own.user == user) return each.usage.spent_minutes.at(0);
+  }
+  return -1;
+}
+
+TEST(Budgets, ARefundOrATopUpWakesAJobAndOutlastsACrash) {
+  for (const char* line :
+       {"modify user ann set TRESMinsUsed-=cpu=30", "modify account science set GrpTRESMins+=cpu=30"}) {
+    Config config = test::small_cluster();
+    config.usage_half_life = {};
+    Rig rig(config);
+    rig.must(parse("modify account science set GrpTRESMins=cpu=100").value());
+    rig.must(parse("modify user ann set TRESMinsUsed+=cpu=100").value());
+    const JobId job = rig.submit(test::job());
+    EXPECT_EQ(rig.status(job), "AssocGrpCPUMinutesLimit");
+    rig.must(parse(line).value());
+    EXPECT_EQ(rig.status(job), "RUNNING") << line;
+    Rig recovered(config, {rig.disk()->copy(), rig.now()});
+    EXPECT_EQ(recovered.describe(), rig.describe()) << line;
+    EXPECT_EQ(cpu_minutes_of(recovered, "science"), cpu_minutes_of(rig, "lab", "ann")) << line;
+    EXPECT_TRUE(rig.audit().empty());
+  }
+}
+
+TEST(Budgets, ARefundReachesUpAndStopsAtZero) {
+  Rig rig;
+  rig.must(parse("modify user ann,bob set TRESMinsUsed+=cpu=50").value());
+  rig.must(parse("modify user ann set TRESMinsUsed-=cpu=80").value());
+  EXPECT_EQ(cpu_minutes_of(rig, "lab", "ann"), 0);
+  EXPECT_EQ(cpu_minutes_of(rig, "science"), 50);
+  rig.must(parse("modify account lab set TRESMinsUsed-=cpu=20").value());
+  EXPECT_EQ(cpu_minutes_of(rig, "lab", "bob"), 50);
+  EXPECT_EQ(cpu_minutes_of(rig, "science"), 30);
+  rig.must(parse("modify qos high set WallUsed+=2:00:00 WallUsed-=30").value());
+  EXPECT_EQ(rig.policy().qos.at(1).usage.spent_wall_minutes, 90);
+  rig.must(parse("modify user ann set AdminLevel=Operator").value());
+  EXPECT_EQ(rig.refusal(test::ann, parse("modify user ann set WallUsed-=1").value()), ErrorCode::AccessDenied);
+}
+
+std::string transactions(Rig& rig, const TransactionsQuery& query, const Caller& caller = test::root) {
+  const TransactionList list = std::get<TransactionList>(rig.call(caller, query));
+  std::string text;
+  for (const Transaction& each : list.transactions)
+    text += join(std::vector{each.actor, each.action, each.where, each.info}, "|") + "\n";
+  return text;
+}
+
+TEST(Transactions, RecordEachChangeAndOutlastACrash) {
+  Config config = test::small_cluster();
+  config.private_data.users = true;
+  Rig live(config);
+  live.pass(Minutes(1));
+  const Time start = live.now();
+  const Caller zoe{1003, 100, "zoe", "users"};
+  auto trial = std::get<EditPolicy>(parse("add qos tried").value());
+  trial.is_trial = true;
+  live.must(trial);
+  EXPECT_TRUE(live.refusal(test::bob, parse("add qos refused").value()));
+  live.must(parse("modify user ann set MaxJobs=2 WallUsed-=5").value());
+  live.submit(test::job(), zoe);
+  live.must(UpdatePartition{"main", {"MaxTime=60"}});
+
+  Rig rig(config, {live.disk()->copy(), live.now()});
+  rig.must(commands::parse_policy_file("QOS - high:Priority=2\nQOS - new", "").value());
+  const std::string ann_changed = "root|Modify Associations|ann in account lab|MaxJobs=2 WallUsed-=00:05:00\n";
+  const std::string enrolled = "zoe|Add Users|zoe in account default|enrolled at first use\n";
+  EXPECT_EQ(transactions(rig, {.start = start}),
+            ann_changed + enrolled +
+                "root|Modify Partitions|main|MaxTime=60\nroot|Modify QOS|high|Priority=2\nroot|Add QOS|new|\n");
+  EXPECT_EQ(transactions(rig, {.accounts = {"LAB"}, .users = {"ann"}, .start = start}), ann_changed);
+  EXPECT_EQ(transactions(rig, {.actors = {"zoe"}}), enrolled);
+  EXPECT_EQ(transactions(rig, {.actions = {"modify partitions"}, .end = start}), "");
+  EXPECT_EQ(std::ranges::count(transactions(rig, {.ids = {1, 3}}), '\n'), 2);
+  EXPECT_EQ(transactions(rig, {}, zoe), enrolled);
+}
+
+TEST(Transactions, ALongAnswerHoldsTheLatest) {
+  Rig rig;
+  LoadPolicy file;
+  file.lines.assign(10'000, {1, {.names = {"high"}, .priority = 1}});
+  rig.must(file);
+  const TransactionList list = std::get<TransactionList>(rig.call(test::root, TransactionsQuery()));
+  EXPECT_TRUE(list.is_cut);
+  ASSERT_EQ(list.transactions.size(), 10'000U);
+  EXPECT_EQ(list.transactions.front().info, "Priority=1");
 }
 
 }  // namespace

@@ -74,14 +74,19 @@ TEST(Sacctmgr, RefusesBadLines) {
       {"sacctmgr -i add qos", " Need name of qos to add.\n"},
       {"sacctmgr -i modify qos q", " You didn't give me anything to set\n"},
       {"sacctmgr -i modify qos q set MaxFun=3", " Unknown option: MaxFun=3\n"},
-      {"sacctmgr -i modify qos q MaxJobs=3", " Unknown condition: MaxJobs=3"},
+      {"sacctmgr -i modify qos q Priority=3", " Unknown condition: Priority=3"},
       {"sacctmgr -i delete user u account=", "sacctmgr: error: account= needs at least one name\n"},
       {"sacctmgr -i add qos q MaxJobs=x", "sacctmgr: error: bad value for MaxJobsPerUser: 'x' is not a count\n"},
       {"sacctmgr -i add qos q Priority=-2", "sacctmgr: error: Invalid Priority value"},
-      {"sacctmgr -i add qos q MaxJobs+=1", "sacctmgr: error: Only QOS and Flags take += and -="},
+      {"sacctmgr -i add qos q MaxJobs+=1", "sacctmgr: error: Only QOS, Flags, GrpTRESMins"},
+      {"sacctmgr -i modify qos q set WallUsed=5", "sacctmgr: error: WallUsed takes += or -="},
+      {"sacctmgr -i modify qos q set GrpWall+=-1", "sacctmgr: error: GrpWall+=-1 needs a number"},
+      {"sacctmgr -i delete cluster lab", "sacctmgr: error: a controller keeps one cluster"},
+      {"sacctmgr show transactions Start=2026-02-30", "sacctmgr: error: Invalid Start value"},
+      {"sacctmgr show transactions Colour=red", " Unknown condition: Colour=red"},
       {"sacctmgr -i add qos q Flags=Fast", "sacctmgr: error: Unknown QOS flag: Fast\n"},
-      {"sacctmgr -i add qos q Flags=NoReserve", "sacctmgr: error: The flag NoReserve is not supported yet\n"},
-      {"sacctmgr -i add qos q GraceTime=1", "sacctmgr: error: GraceTime is not supported yet\n"},
+      {"sacctmgr -i add qos q Flags=Relative", "sacctmgr: error: The flag Relative is not supported yet\n"},
+      {"sacctmgr -i add qos q Preempt=r", "sacctmgr: error: Preempt is not supported yet\n"},
       {"sacctmgr -i add qos q UsageFactor=x", "sacctmgr: error: Invalid UsageFactor value"},
       {"sacctmgr -i add coordinator", " You need to specify a user list here.\n"},
       {"sacctmgr -ri add qos q", "Can't run this command in readonly mode.\n"},
@@ -90,13 +95,22 @@ TEST(Sacctmgr, RefusesBadLines) {
 }
 
 TEST(Sacctmgr, SaysWhatItChanged) {
-  expect_printouts(PolicyEdited{{"a", "b"}},
-                   {
-                       {"sacctmgr -i add account a,b", " Adding Account(s)\n  a\n  b\n"},
-                       {"sacctmgr -i modify qos a,b set Priority=1", " Modified qos...\n  a\n  b\n"},
-                       {"sacctmgr -i delete user a,b", " Deleting users...\n  a\n  b\n"},
-                       {"sacctmgr -iQ delete user a,b", ""},
-                   });
+  expect_printouts(
+      PolicyEdited{{"a"}, "lab", {"a"}, {{"a", "", "", "root"}}},
+      {
+          {"sacctmgr -i add account a Description=x MaxJobs=10",
+           " Adding Account(s)\n  a\n Settings\n  Description     = x\n  Organization    = Parent/Account Name\n"
+           " Associations\n  A = a          C = lab\n Settings\n  MaxJobs       = 10\n  Parent        = root\n"},
+          {"sacctmgr -i modify account a set Description=x MaxJobs=2",
+           " Modified accounts...\n  a\n Modified account associations...\n  C = lab        A = a of root\n"},
+          {"sacctmgr -i delete account a", " Deleting accounts...\n  a\n"},
+          {"sacctmgr -iQ delete account a", ""},
+      });
+  expect_printouts(PolicyEdited{{"u"}, "lab", {}, {{"a", "u"}}},
+                   {{"sacctmgr -i delete user u account=a",
+                     " Deleting user associations...\n  C = lab        A = a          U = u\n"}});
+  EXPECT_EQ(play("sacctmgr -iQ add qos q GraceTime=1", PolicyEdited{{"q"}}).errors,
+            "sacctmgr: warning: GraceTime is not used\n");
   const Printout idle[] = {{"sacctmgr -iQ add qos q", " Nothing new added.\n"},
                            {"sacctmgr -iQ modify qos q set Priority=1", " Nothing modified\n"},
                            {"sacctmgr -iQ delete qos q", " Nothing deleted\n"}};
@@ -105,6 +119,20 @@ TEST(Sacctmgr, SaysWhatItChanged) {
     EXPECT_EQ(transcript.output, output);
     EXPECT_EQ(transcript.status, 1);
   }
+}
+
+TEST(Sacctmgr, ShowsTransactions) {
+  const TransactionList list{"lab", {{7, {}, "root", "Add Users", "u in account a", "MaxJobs=1", {"a"}, {"u"}}}};
+  expect_printouts(
+      list, {{"sacctmgr -P show transactions format=ID,Actor,Action,Where,Info,Account,User,Cluster",
+              "ID|Actor|Action|Where|Info|Account|User|Cluster\n7|root|Add Users|u in account a|MaxJobs=1|a|u|lab\n"},
+             {"sacctmgr -n show txn cluster=other", ""}});
+  const auto query = std::get<TransactionsQuery>(
+      play("sacctmgr list trans Actor=a,b Action='Add QOS' ID=4 Start=2026-03-07 End=2026-03-07T01:30", list)
+          .asked.at(0));
+  EXPECT_EQ(join(query.actors) + join(query.actions), "a,bAdd QOS");
+  EXPECT_EQ(query.ids, std::vector<std::uint64_t>{4});
+  EXPECT_EQ(query.end, query.start.value_or(Time()) + Minutes(90));
 }
 
 /// The account `science` holds `physics`, which holds alice, who runs one job in the QOS `interactive_gpu`.
@@ -173,6 +201,7 @@ TEST(SacctmgrShow, PicksRows) {
                                   "science|\nphysics|\nphysics|alice\n"},
                                  {"sacctmgr -nP show assoc user=alice woplimits format=user,maxjobs", "alice|\n"},
                                  {"sacctmgr -nP show assoc cluster=other", ""},
+                                 {"sacctmgr -nP show account where Organization=uni format=account", "science\n"},
                                  {"sacctmgr -nP show qos interactive_gpu user=alice,bob format=user,maxtrespu",
                                   "alice|gres/gpu=4\nbob|gres/gpu=6\n"},
                                  {"sacctmgr -nP show cluster format=cluster", "lab\n"},

@@ -63,6 +63,14 @@ TEST_F(Simulate, TheAccountsLimitsHold) {
             "a:1:0:10\na:2:0:10\na:3:10:20\n");
 }
 
+TEST_F(Simulate, TheAccountsMayBeADump) {
+  const std::string dump =
+      "# A dump\nParent - 'root'\n\nAccount - 'lab':GrpTRES=cpu=2\nParent - 'lab'\nUser - 'alice'\n";
+  EXPECT_EQ(runs_of("0 alice run=10 sbatch -J a --array=1-3\n", dump), "a:1:0:10\na:2:0:10\na:3:10:20\n");
+  EXPECT_THAT(play("", dump + "User - 'bob':MaxJobs=x\n").output, HasSubstr("accounts:7: "));
+  EXPECT_THAT(play("", dump + "User - 'bob':QOS=missing\n").output, HasSubstr("accounts:7: "));
+}
+
 TEST_F(Simulate, ACancelledRunMakesRoomInThatSecond) {
   EXPECT_EQ(runs_of("0 alice run=100 sbatch -J a -c 2\n0 alice run=100 sbatch -J b -c 2\n"
                     "1 bob run=50 sbatch -J c -c 2\n5 alice scancel --name=a\n"),

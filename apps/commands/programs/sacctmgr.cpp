@@ -22,15 +22,8 @@ constexpr Seconds time_to_decide{30};
 constexpr std::size_t max_line_bytes = 1 << 20;
 
 /// For each `PolicyVerb`. Tools look for the words that say that there was nothing to do.
-struct Wording {
-  std::array<std::string_view, 3> done;  ///< For each `PolicyEntity`.
-  std::string_view nothing_done;
-};
-constexpr std::array<Wording, 3> wordings = {{
-    {{" Adding QOS(s)", " Adding Account(s)", " Adding User(s)"}, " Nothing new added."},
-    {{" Modified qos...", " Modified account associations...", " Modified user associations..."}, " Nothing modified"},
-    {{" Deleting QOS(s)...", " Deleting accounts...", " Deleting users..."}, " Nothing deleted"},
-}};
+constexpr std::array<std::string_view, 3> nothing_done = {" Nothing new added.", " Nothing modified",
+                                                          " Nothing deleted"};
 
 /// Nothing at the end of standard input. Reads no further than the line, as the next may answer a question.
 Result<std::optional<std::string>> read_line() {
@@ -46,7 +39,6 @@ Result<std::optional<std::string>> read_line() {
 }
 
 bool is_confirmed(const Call& call) {
-  call.output.line(printable(" " + join(call.words, " ")));
   call.output.line(
       compose("Would you like to commit changes? (You have {} seconds to decide)", time_to_decide.count()));
   call.output.write("(N/y): ");
@@ -56,9 +48,8 @@ bool is_confirmed(const Call& call) {
   return abbreviates(trim(read_line().value_or(std::nullopt).value_or("")), "yes");
 }
 
-Result<> check_consent(const Call& call, const AccountingLine& line) {
-  if (line.read_only) return fail_plainly("Can't run this command in readonly mode.");
-  if (line.immediate || is_confirmed(call)) return {};
+Result<> ask_for_consent(const Call& call) {
+  if (is_confirmed(call)) return {};
   call.output.line("\n Changes Discarded");
   return fail("the change was not confirmed; -i makes it without asking");
 }
@@ -73,34 +64,54 @@ void warn_of_accrue_limit(const Call& call) {
   call.warn("a limit on accruing jobs bears only on age priority, which has no weight yet");
 }
 
-std::string_view heading(const AccountingLine& line, const EditPolicy& edit) {
-  if (line.entity == Entity::Cluster) return " Modified cluster defaults for associations...";
-  if (line.entity != Entity::Coordinator) return wordings.at(raw(edit.verb)).done.at(raw(edit.entity));
-  return line.verb == PolicyVerb::Add ? " Adding Coordinator(s) to Account(s)"
-                                      : " Removed Coordinators from Account(s)...";
+/// Lists the changes first, and so shows a refusal before the question.
+Result<PolicyEdited> edit_with_consent(const Call& call, const AccountingLine& line, const EditPolicy& edit) {
+  if (!line.immediate) {
+    EditPolicy trial = edit;
+    trial.is_trial = true;
+    auto preview = call.ask_for<PolicyEdited>(trial);
+    if (!preview || preview->records.empty()) return preview;
+    print_changes(call.output, line, edit, *preview);
+    TRESTLE_TRY(ask_for_consent(call));
+  }
+  return call.ask_for<PolicyEdited>(edit);
 }
 
 Result<Exit> change(const Call& call, const AccountingLine& line) {
   const auto edit = parse_policy_edit(line);
   TRESTLE_TRY(edit);
-  TRESTLE_TRY(check_consent(call, line));
-  const auto edited = call.ask_for<PolicyEdited>(*edit);
+  const auto edited = edit_with_consent(call, line, *edit);
   TRESTLE_TRY(edited);
   if (edited->records.empty()) {
-    call.output.line(wordings.at(raw(line.verb.value_or(edit->verb))).nothing_done);
+    call.output.line(nothing_done.at(raw(line.verb.value_or(edit->verb))));
     return Exit::Failure;
   }
+  for (const std::string& name : edit->unused) call.warn(name + " is not used");
   if (sets_accrue_limit(*edit)) warn_of_accrue_limit(call);
-  if (line.quiet) return Exit::Success;
-  call.output.line(heading(line, *edit));
-  for (const std::string& record : edited->records) call.output.line(printable("  " + record));
+  if (line.immediate && !line.quiet) print_changes(call.output, line, *edit, *edited);
+  return Exit::Success;
+}
+
+Result<Exit> show_transactions(const Call& call, const AccountingLine& line) {
+  const Time now = std::chrono::time_point_cast<Time::duration>(std::chrono::system_clock::now());
+  const auto selection = parse_transaction_selection(line, now);
+  TRESTLE_TRY(selection);
+  const auto list = call.ask_for<TransactionList>(selection->query);
+  TRESTLE_TRY(list);
+  TRESTLE_TRY(print_transactions(call.output, *list, *selection, line));
+  if (list->is_cut)
+    call.warn(compose("these are the latest {} that match; End= shows earlier ones", list->transactions.size()));
   return Exit::Success;
 }
 
 Result<Exit> show(const Call& call, const AccountingLine& line) {
+  if (line.entity == Entity::Transaction) return show_transactions(call, line);
+  const auto selection = parse_policy_selection(line);
+  TRESTLE_TRY(selection);
   const auto policy = call.ask_for<PolicyInfo>(PolicyQuery{});
   TRESTLE_TRY(policy);
-  TRESTLE_TRY(print_policy_table(call.output, *policy, line));
+  TRESTLE_TRY(print_policy_table(call.output, *policy, *selection, line));
+  if (selection->with_deleted) call.warn("deleted records are not kept; show transactions lists the deletions");
   return Exit::Success;
 }
 
@@ -129,11 +140,17 @@ Result<Exit> load(const Call& call, const AccountingLine& line) {
   TRESTLE_TRY(found);
   const std::optional<std::string>& text = *found;
   if (!text) return fail(compose("there is no file {}", arguments->path));
-  const auto file = parse_policy_file(*text, arguments->cluster);
+  auto file = parse_policy_file(*text, arguments->cluster);
   TRESTLE_TRY(file);
   if (file->lines.empty()) return fail(compose("{} holds nothing to load", arguments->path));
-  TRESTLE_TRY(check_consent(call, line));
+  file->is_clean = arguments->is_clean;
+  if (!line.immediate) {
+    call.output.line(printable(compose(" Loading {}", arguments->path)));
+    if (file->is_clean) call.output.line(" Deleting the accounts, users and settings that it does not name");
+    TRESTLE_TRY(ask_for_consent(call));
+  }
   TRESTLE_TRY(call.ask_for<PolicyEdited>(*file));
+  for (const std::string& warning : unused_settings(*file)) call.warn(warning);
   if (std::ranges::any_of(file->lines, sets_accrue_limit, &PolicyLine::edit)) warn_of_accrue_limit(call);
   if (!line.quiet) call.output.line(printable(compose(" Loaded {}", arguments->path)));
   return Exit::Success;
@@ -166,6 +183,9 @@ Result<Exit> manage(const Call& call) {
   const auto line = parse_accounting_line(call.words);
   TRESTLE_TRY(line);
   TRESTLE_TRY(call.accept(*line));
+  if (line->read_only && (line->action == AccountingAction::Change || line->action == AccountingAction::Load)) {
+    return fail_plainly("Can't run this command in readonly mode.");
+  }
   switch (line->action) {
     case AccountingAction::Change: return change(call, *line);
     case AccountingAction::Dump: return dump(call, *line);
@@ -190,7 +210,8 @@ Commands, which are read from standard input if none is given:
   add | delete coordinator Account=ACCOUNTS Names=USERS
   modify cluster NAME set KEY=VALUE...
   dump CLUSTER [File=PATH]
-  load PATH [Cluster=NAME]
+  load PATH [Cluster=NAME] [clean]
+  show transactions [Actor= Action= Accounts= Users= ID= Start= End=] [format=FIELDS]
   show qos | account | user | association | cluster | tres [NAMES] [KEY=LIST...] [format=FIELDS])",
     .describe_options = [] { return describe_options(accounting_options()); },
     .run = manage,

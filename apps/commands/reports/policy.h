@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "apps/commands/reports/output.h"
+#include "apps/commands/reports/table.h"
 #include "apps/commands/requests/accounting.h"
 #include "trestle/status.h"
 
@@ -47,6 +48,8 @@ struct PolicySelection {
   bool with_coordinators = false;
   bool without_limits = false;
   bool only_defaults = false;
+  bool with_deleted = false;
+  Conditions conditions;
 };
 
 Result<PolicySelection> parse_policy_selection(const AccountingLine& line);
@@ -55,7 +58,17 @@ Result<PolicySelection> parse_policy_selection(const AccountingLine& line);
 std::vector<PolicyRow> policy_rows(const PolicyInfo& policy, const PolicySelection& selection);
 
 /// Answers `sacctmgr show`.
-Result<> print_policy_table(Output& output, const PolicyInfo& policy, const AccountingLine& line);
+Result<> print_policy_table(Output& output, const PolicyInfo& policy, const PolicySelection& selection,
+                            const AccountingLine& line);
+
+Result<> print_transactions(Output& output, const TransactionList& list, const TransactionSelection& selection,
+                            const AccountingLine& line);
+
+/// Gives a table of `sacctmgr` the header and the separators that its options ask for.
+void apply_style(Layout& layout, const AccountingLine& line);
+
+/// Lists what `add`, `modify` or `delete` changed, or would change.
+void print_changes(Output& output, const AccountingLine& line, const EditPolicy& edit, const PolicyEdited& edited);
 
 /// The text of `sacctmgr dump`.
 Result<std::string> dump_policy(const PolicyInfo& policy);
@@ -73,8 +86,6 @@ enum class Reach { Direct, WithSubaccounts };
 Coordinations coordinated_accounts(const PolicyInfo& policy, Reach reach);
 
 std::string flag_list(const Qos& qos);
-
-std::string_view admin_level_name(AdminLevel level);
 
 /// Whether `wanted` is empty or holds `name`, in any letter case.
 bool is_picked(std::span<const std::string> wanted, std::string_view name);

@@ -25,7 +25,8 @@ constexpr Switch switches[] = {
     {"WithCoordinators", 5, &PolicySelection::with_coordinators},
     {"WOLimits", 3, &PolicySelection::without_limits},
     {"OnlyDefaults", 5, &PolicySelection::only_defaults},
-    {"WithDeleted WithRawQOSLevel WOPInfo", 5, nullptr},
+    {"WithDeleted", 5, &PolicySelection::with_deleted},
+    {"WithRawQOSLevel WOPInfo", 5, nullptr},
 };
 
 std::vector<std::string>& list_for(PolicySelection& selection, Condition condition) {
@@ -52,6 +53,11 @@ Result<> read_argument(PolicySelection& selection, std::string_view word) {
     return {};
   }
   const auto condition = find_condition(setting, selection.entity);
+  if (!condition) {
+    const auto is_condition = read_condition(selection.conditions, setting);
+    TRESTLE_TRY(is_condition);
+    if (*is_condition) return {};
+  }
   if (!condition || (condition == Condition::Name && selection.entity == Entity::Association)) {
     return fail_plainly(compose(" Unknown condition: {}", word));
   }
@@ -108,13 +114,13 @@ std::vector<PolicyRow> association_rows(const PolicyInfo& policy, const PolicySe
       continue;
     }
     const auto user = std::ranges::lower_bound(policy.users, own.user, {}, &User::name);
-    if (selection.only_defaults &&
-        (own.user.empty() || user == policy.users.end() || user->default_account != own.account))
-      continue;
+    const User* record = user != policy.users.end() && user->name == own.user ? &*user : nullptr;
+    if (selection.only_defaults && (record == nullptr || record->default_account != own.account)) continue;
+    if (!selection.conditions.admit(own, record)) continue;
     rows.push_back({.cluster = policy.cluster,
                     .association = &association,
                     .account_record = account.record,
-                    .user_record = user != policy.users.end() && user->name == own.user ? &*user : nullptr,
+                    .user_record = record,
                     .account = own.account,
                     .user = own.user,
                     .indent = selection.as_tree ? association.depth : 0,
@@ -178,11 +184,6 @@ bool is_picked(std::span<const std::string> wanted, std::string_view name) {
          std::ranges::any_of(wanted, [&](const auto& one) { return equals_ignoring_case(one, name); });
 }
 
-std::string_view admin_level_name(AdminLevel level) {
-  if (level == AdminLevel::None) return "None";
-  return level == AdminLevel::Operator ? "Operator" : "Administrator";
-}
-
 std::vector<std::string_view> listed_tres(const PolicyInfo& policy) {
   std::vector<std::string_view> names(std::begin(fixed_tres), std::end(fixed_tres));
   for (const std::string& name : policy.tres) {
@@ -202,7 +203,7 @@ std::vector<PolicyRow> policy_rows(const PolicyInfo& policy, const PolicySelecti
   if (!is_picked(selection.clusters, policy.cluster)) return rows;
   if (selection.entity == Entity::Qos) {
     for (const QosInfo& qos : policy.qos) {
-      if (!is_picked(selection.names, qos.qos.name)) continue;
+      if (!is_picked(selection.names, qos.qos.name) || !selection.conditions.admit(qos.qos)) continue;
       add_qos_rows(rows, {.cluster = policy.cluster, .qos = &qos, .limits = qos.qos.limits}, selection);
     }
   } else if (selection.entity == Entity::Tres) {

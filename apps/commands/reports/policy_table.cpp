@@ -92,7 +92,7 @@ constexpr Field<PolicyRow> fields[] = {
     {"Users", 0, "User", [](Row row) { return std::string(row.user); }, {}, 10},
     {"UsageFactor", 0, "UsageFactor", factor<&Qos::usage_factor>, {}, 11},
 
-    // These cannot be set, so each shows what Slurm shows when it is not.
+    // These are not kept, so each shows what Slurm shows when it is not.
     {"GraceTime", 0, "GraceTime", for_every_qos<no_time>, {}, 10},
     {"Preempt", 0, "Preempt", always<blank>, {}, 10},
     {"PreemptExemptTime", 0, "PreemptExemptTime", always<blank>, {}, 19},
@@ -125,6 +125,7 @@ std::string_view default_format(const PolicySelection& selection) {
     case Entity::Cluster:
       return "Cluster,Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,MaxWall,QOS,DefaultQOS";
     case Entity::Coordinator:
+    case Entity::Transaction:
     case Entity::Tres: break;
   }
   return "Type,Name%15,ID";
@@ -186,30 +187,35 @@ void lay_out(Column& column, const Content& content, const PolicySelection& sele
 
 }  // namespace
 
-Result<> print_policy_table(Output& output, const PolicyInfo& policy, const AccountingLine& line) {
-  const auto selection = parse_policy_selection(line);
-  TRESTLE_TRY(selection);
-  std::string format = selection->format;
+void apply_style(Layout& layout, const AccountingLine& line) {
+  const bool is_parsable = line.parsable || line.parsable_without_end;
+  layout.has_header = !line.no_header;
+  layout.is_ruled = !is_parsable;
+  for (Column& column : layout.columns) {
+    column.suffix = is_parsable ? "|" : " ";
+    if (is_parsable) column.width = 0;
+  }
+  if (line.parsable_without_end) layout.columns.back().suffix.clear();
+}
+
+Result<> print_policy_table(Output& output, const PolicyInfo& policy, const PolicySelection& selection,
+                            const AccountingLine& line) {
+  std::string format = selection.format;
   if (format.empty())
-    format = compose("{}{}", default_format(*selection), selection->with_coordinators ? ",Coordinators" : "");
+    format = compose("{}{}", default_format(selection), selection.with_coordinators ? ",Coordinators" : "");
   auto layout = parse_accounting_format(format);
   TRESTLE_TRY(layout);
-  const bool is_parsable = line.parsable || line.parsable_without_end;
-  layout->has_header = !line.no_header;
-  layout->is_ruled = !is_parsable;
 
   std::vector<Content> contents;
   for (Column& column : layout->columns) {
     const auto content = find_content(column.field);
     TRESTLE_TRY(content);
     contents.push_back(*content);
-    lay_out(column, *content, *selection);
-    column.suffix = is_parsable ? "|" : " ";
-    if (is_parsable) column.width = 0;
+    lay_out(column, *content, selection);
   }
-  if (line.parsable_without_end) layout->columns.back().suffix.clear();
+  apply_style(*layout, line);
 
-  const std::vector<PolicyRow> rows = policy_rows(policy, *selection);
+  const std::vector<PolicyRow> rows = policy_rows(policy, selection);
   print_table(output, std::move(*layout), rows.size(),
               [&](std::size_t row, std::size_t column) { return contents[column].show(rows[row]); });
   return {};

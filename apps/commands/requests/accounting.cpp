@@ -38,12 +38,12 @@ constexpr EntityName entities[] = {
     {"clusters", 2, Entity::Cluster},
     {"tres", 3, Entity::Tres},
     {"coordinators", 3, Entity::Coordinator},
+    {"transactions txn", 3, Entity::Transaction},
 };
 
 constexpr std::string_view refused_verbs = "archive clear ping reconfigure rollup shutdown";
 constexpr std::string_view refused_entities =
-    "configuration events federations instances jobs problems reservations resources runawayjobs stats "
-    "transactions wckeys";
+    "configuration events federations instances jobs problems reservations resources runawayjobs stats wckeys";
 
 Result<std::optional<PolicyVerb>> find_verb(std::string_view word) {
   if (abbreviates(word, "show list", 2)) return std::nullopt;
@@ -98,12 +98,15 @@ Result<AccountingLine> parse_accounting_line(Words words) {
     line.arguments.assign(operands->begin() + (subject.operation == Operator::None ? 2 : 1), operands->end());
     return line;
   }
+  if (entity == Entity::Cluster) return fail("a controller keeps one cluster, which cannot be deleted");
+  if (entity == Entity::Tres) return fail("the TRES come from slurm.conf: Gres= on the nodes, and Licenses=");
+  if (entity == Entity::Transaction) return fail("transactions can only be shown");
   if (entity || abbreviates(subject.key, refused_entities, 3)) {
     return not_supported(compose("sacctmgr {} {}", verb_word, subject.key));
   }
-  return fail_plainly(compose("No valid entity in {} command\nThe entities are qos, account{}",
-                              line.verb ? verb_word : "list",
-                              line.verb ? ", user, coordinator and cluster" : ", user, association, cluster and tres"));
+  return fail_plainly(
+      compose("No valid entity in {} command\nThe entities are qos, account{}", line.verb ? verb_word : "list",
+              line.verb ? ", user, coordinator and cluster" : ", user, association, cluster, tres and transactions"));
 }
 
 std::optional<Condition> find_condition(const Setting& setting, Entity entity) {

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "apps/commands/syntax/options.h"
-#include "trestle/policy.h"
+#include "trestle/requests.h"
 
 namespace trestle::commands {
 
-enum class Entity { Qos, Account, User, Association, Cluster, Tres, Coordinator };
+enum class Entity { Qos, Account, User, Association, Cluster, Tres, Coordinator, Transaction };
 
 enum class AccountingAction { Show, Change, Dump, Load, ReadCommands };
 
@@ -43,6 +43,19 @@ Setting unquoted_setting(std::string_view word);
 
 /// Reads one `Key=Value` into `edit`. `word` is the setting as it was written.
 Result<> apply_setting(EditPolicy& edit, const Setting& setting, std::string_view word);
+
+/// Reads a `where` condition on a setting. Gives whether `setting` is one.
+Result<bool> read_condition(Conditions& conditions, const Setting& setting);
+
+/// For `show transactions`.
+struct TransactionSelection {
+  TransactionsQuery query;
+  std::vector<std::string> clusters;
+  std::string format;
+  bool with_associations = false;
+};
+
+Result<TransactionSelection> parse_transaction_selection(const AccountingLine& line, Time now);
 
 /// For `add`, `modify` and `delete`.
 Result<EditPolicy> parse_policy_edit(const AccountingLine& line);

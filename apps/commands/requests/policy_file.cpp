@@ -3,6 +3,9 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
+#include <set>
+#include <utility>
 
 #include "apps/commands/syntax/compose.h"
 #include "trestle/text.h"
@@ -55,11 +58,10 @@ class FileReader {
 
   Result<> read(std::string_view text, std::uint32_t number) {
     number_ = number;
+    if (!is_policy_line(text))
+      return fail("a line opens with Cluster, Parent, Account, User or QOS, a dash and a name");
     const std::size_t dash = text.find('-');
     const std::string_view kind = trim(text.substr(0, dash));
-    if (dash == std::string_view::npos || !is_one_of(kind, "Cluster Machine Parent Account Project User QOS")) {
-      return fail("a line opens with Cluster, Parent, Account, User or QOS, a dash and a name");
-    }
     const auto fields = split_fields(text.substr(dash + 1));
     TRESTLE_TRY(fields);
     const std::string name(trim(fields->front()));
@@ -106,6 +108,11 @@ class FileReader {
     }
     if (edit.entity != PolicyEntity::User || setting.operation != Operator::Assign)
       return apply_setting(edit, setting, field);
+    // Each of a user's lines repeats these two.
+    const bool is_of_user = abbreviates(setting.key, "DefaultAccount", 8) || abbreviates(setting.key, "Coordinator", 3);
+    if (is_of_user &&
+        std::exchange(latest_values_[{edit.names[0], lower_case(setting.key)}], std::string(field)) == field)
+      return {};
     if (abbreviates(setting.key, "Partition", 4)) {
       edit.partitions = split_list(setting.value);
     } else if (abbreviates(setting.key, "DefaultAccount", 8)) {
@@ -130,6 +137,7 @@ class FileReader {
   std::string parent_;
   std::uint32_t number_ = 0;
   LoadPolicy file_;
+  std::map<std::pair<std::string, std::string>, std::string> latest_values_;  // By user and key.
   std::vector<PolicyLine> postponed_;  // They may name accounts that come later in the file.
 };
 
@@ -141,7 +149,10 @@ Result<FileArguments> parse_file_arguments(const AccountingLine& line) {
   for (const std::string_view word : line.arguments) {
     const Setting setting = unquoted_setting(word);
     const bool is_bare = setting.operation == Operator::None;
-    if (is_one_of(word, "clean")) return not_supported("sacctmgr load clean");
+    if (!is_dump && is_one_of(word, "clean")) {
+      arguments.is_clean = true;
+      continue;
+    }
     std::string* target = is_bare ? (is_dump ? &arguments.cluster : &arguments.path) : nullptr;
     if (!is_bare && abbreviates(setting.key, "File")) target = &arguments.path;
     if (!is_bare && abbreviates(setting.key, "Cluster")) target = &arguments.cluster;
@@ -151,6 +162,24 @@ Result<FileArguments> parse_file_arguments(const AccountingLine& line) {
   if (is_dump && arguments.cluster.empty()) return fail_plainly(" We need a cluster to dump.");
   if (!is_dump && arguments.path.empty()) return fail_plainly(" No filename given, specify one with file=''");
   return arguments;
+}
+
+bool is_policy_line(std::string_view text) {
+  const std::size_t dash = text.find('-');
+  return dash != std::string_view::npos &&
+         is_one_of(trim(text.substr(0, dash)), "Cluster Machine Parent Account Project User QOS");
+}
+
+std::vector<std::string> unused_settings(const LoadPolicy& file) {
+  std::set<std::string> seen;
+  std::vector<std::string> warnings;
+  for (const PolicyLine& line : file.lines) {
+    for (const std::string& name : line.edit.unused) {
+      if (seen.insert(lower_case(name)).second)
+        warnings.push_back(compose("line {}: {} is not used", line.number, name));
+    }
+  }
+  return warnings;
 }
 
 Result<LoadPolicy> parse_policy_file(std::string_view text, std::string_view cluster) {

@@ -31,7 +31,10 @@ Result<std::optional<std::string_view>> Lines::next() {
     TRESTLE_TRY(line);
     if (number_ == 1 && line->starts_with(byte_order_mark)) line->remove_prefix(byte_order_mark.size());
     if (line->find('\0') != std::string_view::npos) return fail_here("a NUL byte: the file must be text in UTF-8");
-    if (const std::string_view text = trim(*line); !text.empty()) return text;
+    const std::string_view text = trim(*line);
+    if (text.find('\r') != std::string_view::npos)
+      return fail_here("a carriage return: lines must end with LF or CRLF");
+    if (!text.empty()) return text;
   }
   return std::nullopt;
 }

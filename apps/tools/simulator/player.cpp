@@ -124,8 +124,8 @@ void Player::report_refusals(const Round& round, const std::vector<Reply>& repli
     std::string refusal;
     const auto add = [&](std::string_view job, const Error& error) {
       if (round.is_update[at] && came_too_late(error)) return;
-      refusal += concat(round.file, ":", round.lines[at], ": ", job, error.reason, error.reason.empty() ? "" : ": ",
-                        describe(error), "\n");
+      refusal += with_place(round.file, round.lines[at],
+                            concat(job, error.reason, error.reason.empty() ? "" : ": ", describe(error), "\n"));
     };
     if (const auto* error = std::get_if<Error>(&replies[at])) add("", *error);
     if (const auto* outcomes = std::get_if<JobOutcomes>(&replies[at])) {

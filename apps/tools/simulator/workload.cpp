@@ -1,11 +1,13 @@
-// Reads `SECOND USER [run=LOW[-HIGH]] COMMAND` lines, and `sacctmgr` lines.
+// Reads `SECOND USER [run=LOW[-HIGH]] COMMAND` lines, and `sacctmgr` lines or a dump.
 #include "apps/tools/simulator/workload.h"
 
 #include <algorithm>
 #include <span>
 
 #include "apps/commands/parsers.h"
+#include "apps/commands/requests/policy_file.h"
 #include "apps/tools/simulator/run_time.h"
+#include "trestle/text.h"
 
 namespace trestle::tools {
 namespace {
@@ -14,6 +16,7 @@ using Words = std::span<const std::string>;
 
 constexpr std::size_t max_ready_requests = 8192;
 constexpr std::size_t max_quoted_bytes = 80;
+constexpr std::size_t max_dump_bytes = 64 << 20;
 constexpr Uid first_made_up_uid = 1000;
 constexpr std::string_view run_key = "run=";
 constexpr std::string_view default_run_time = "60";
@@ -69,12 +72,47 @@ Result<> add_policy_edit(const Lines& lines, std::string_view line, Batch& batch
   if (words->front() != "sacctmgr") words->insert(words->begin(), "sacctmgr");
   Result<Command> command = parse_command(*words);
   TRESTLE_TRY(command);
+  for (const std::string& name : std::get<EditPolicy>(*command).unused) {
+    batch.unused.push_back(with_place(batch.file, lines.number(), name + " is not used"));
+  }
   batch.requests.push_back({Caller(), std::move(*command)});
   batch.lines.push_back(lines.number());
   return {};
 }
 
+// Takes the dump from `first`, the line last read, to its end. Blank lines stand in for the rest, to keep the numbers.
+Result<> add_dump(Lines& lines, std::string_view first, Batch& batch) {
+  std::string text;
+  std::uint64_t number = 1;
+  for (std::optional<std::string_view> line = first; line;) {
+    text.append(lines.number() - number, '\n').append(*line);
+    number = lines.number();
+    if (text.size() > max_dump_bytes) return lines.fail_here(concat("a dump may have ", max_dump_bytes >> 20, " MiB"));
+    const auto next = lines.next();
+    TRESTLE_TRY(next);
+    line = *next;
+  }
+  auto file = commands::parse_policy_file(text, "");
+  if (!file) {
+    std::vector<std::string> faults;
+    for (const std::string_view fault : split(file.error().detail, '\n'))
+      faults.push_back(with_place(batch.file, 0, fault));
+    return fail(join(faults, "\n"));
+  }
+  for (const std::string& warning : commands::unused_settings(*file))
+    batch.unused.push_back(with_place(batch.file, 0, warning));
+  batch.requests.push_back({Caller(), std::move(*file)});
+  batch.lines.push_back(0);
+  return {};
+}
+
 }  // namespace
+
+std::string with_place(std::string_view file, std::uint64_t line, std::string_view text) {
+  constexpr std::string_view opening = "line ";
+  if (line != 0) return concat(file, ":", line, ": ", text);
+  return text.starts_with(opening) ? concat(file, ":", text.substr(opening.size())) : concat(file, ": ", text);
+}
 
 Result<Batch> read_accounts(const std::string& path, std::vector<std::string>& faults) {
   Result<Lines> lines = Lines::open(path);
@@ -82,6 +120,10 @@ Result<Batch> read_accounts(const std::string& path, std::vector<std::string>& f
   Batch batch{.file = path};
   auto line = lines->next();
   for (; line && *line; line = lines->next()) {
+    if (batch.requests.size() == 1 && commands::is_policy_line(**line)) {
+      if (const Result<> added = add_dump(*lines, **line, batch); !added) faults.push_back(added.error().detail);
+      return batch;
+    }
     const Result<> added = add_policy_edit(*lines, **line, batch);
     if (!added) faults.push_back(lines->fail_here(describe(added.error())).value().detail);
   }

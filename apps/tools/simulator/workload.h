@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <unordered_map>
 #include <vector>
@@ -25,9 +26,14 @@ struct Batch {
   std::vector<Request> requests{{Caller(), ReportEnds()}};
   std::vector<std::uint64_t> lines{0};  ///< One for each request.
   Seconds shortest_run = Seconds::max();
+  std::vector<std::string> unused;  ///< Settings that nothing reads, each with its place.
 };
 
-/// Root's `sacctmgr` commands, at second 0. A line that cannot be read is left out, and adds to `faults`.
+/// Puts `FILE:LINE: ` before `text`. Line 0 stands for a whole dump, whose errors open with their own line.
+std::string with_place(std::string_view file, std::uint64_t line, std::string_view text);
+
+/// Root's `sacctmgr` commands or a dump, at second 0. A line that cannot be read adds to `faults`, and is left out;
+/// so is all of a dump that holds one.
 Result<Batch> read_accounts(const std::string& path, std::vector<std::string>& faults);
 
 /// Gives each name an id at its first use, and a group of the same name.

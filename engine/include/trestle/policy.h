@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "trestle/limits.h"
+#include "trestle/units.h"
 
 namespace trestle {
 
@@ -57,6 +58,8 @@ struct Association {
 
 enum class AdminLevel { None, Operator, Administrator };
 
+std::string_view admin_level_name(AdminLevel level);
+
 struct User {
   std::string name;
   std::string default_account;
@@ -71,6 +74,34 @@ struct ListChange {
   std::vector<Item> remove;
 
   bool empty() const { return !assign && add.empty() && remove.empty(); }
+};
+
+/// `where Key=a,b`: picks the records whose own settings have one of the values given for each key.
+struct Conditions {
+  std::vector<std::string> descriptions;
+  std::vector<std::string> organizations;
+  std::vector<std::string> parents;
+  std::vector<std::string> qos;
+  std::vector<std::string> default_qos;
+  std::vector<std::string> default_accounts;
+  std::optional<AdminLevel> admin_level;
+  std::optional<std::uint32_t> shares;
+  std::vector<LimitValue> limits;  ///< `no_limit` picks the records that do not set it.
+
+  bool operator==(const Conditions&) const = default;
+  bool empty() const { return *this == Conditions(); }
+
+  bool admit(const Qos& record) const;
+  /// `user` is the association's, or null for an account.
+  bool admit(const Association& record, const User* user) const;
+};
+
+/// Minutes to add to a budget, or to what has been spent of it. A negative number takes them off.
+struct MinutesChange {
+  std::string tres;  ///< Empty for wall time.
+  std::int64_t minutes = 0;
+
+  Limit budget() const { return tres.empty() ? Limit::GrpWall : Limit::GrpTresMins; }
 };
 
 enum class PolicyVerb { Add, Modify, Delete };
@@ -105,7 +136,27 @@ struct EditPolicy {
   std::optional<double> usage_factor;          ///< QOS.
   ListChange<std::string> coordinators;        ///< Accounts.
   bool resets_usage = false;                   ///< `RawUsage=0`: forgets the minutes spent.
+  std::vector<MinutesChange> budget_changes;   ///< To `GrpTRESMins` and `GrpWall`, which must be set.
+  /// To the minutes spent, which stop at 0. The accounts above an association change by as much as it does.
+  std::vector<MinutesChange> usage_changes;
+  std::optional<std::string> new_name;  ///< Users.
+  std::vector<std::string> unused;      ///< The names of labels and hints that were given, and that nothing here reads.
+
+  Conditions conditions;  ///< Narrow what Modify and Delete pick.
+  bool is_trial = false;  ///< Answers as if it had been carried out, and changes nothing.
+
+  bool changes_usage() const { return resets_usage || !usage_changes.empty(); }
 };
+
+/// One setting as `sacctmgr` takes it: `QOS`, `+=`, `long`.
+struct WordedSetting {
+  std::string_view name;
+  std::string_view sign;
+  std::string value;
+};
+
+/// All that `edit` sets, but for what is unused.
+std::vector<WordedSetting> word_settings(const EditPolicy& edit);
 
 /// What one line of a file says of one QOS, account or user.
 struct PolicyLine {
@@ -116,6 +167,20 @@ struct PolicyLine {
 /// `sacctmgr load`. Each line sees those before it, and all take effect or none. An error names its line.
 struct LoadPolicy {
   std::vector<PolicyLine> lines;
+  /// Also deletes the accounts and users that the lines do not name, and clears the settings that they do not give.
+  bool is_clean = false;
+};
+
+/// One change to the policy or to a partition, as it is kept on record.
+struct Transaction {
+  std::uint64_t id = 0;  ///< Counts from 1.
+  Time time{};
+  std::string actor;
+  std::string action;                 ///< `Add Users`, `Modify QOS`, `Remove Accounts` and the like.
+  std::string where;                  ///< The records. A long list ends with the number left out.
+  std::string info;                   ///< The settings.
+  std::vector<std::string> accounts;  ///< All that it concerns, sorted, as are the users.
+  std::vector<std::string> users;
 };
 
 }  // namespace trestle

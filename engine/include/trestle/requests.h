@@ -133,14 +133,27 @@ struct PolicyQuery {
 /// Answered with `AuditReport`.
 struct AuditQuery {};
 
-using Command = std::variant<SubmitJob, UpdateJobs, CancelJobs, EditPolicy, ReportEnds, ReportNode, JobsQuery, WhyQuery,
-                             LimitsQuery, UpdatePartition, ClusterQuery, PolicyQuery, AuditQuery, LoadPolicy>;
+/// Answered with `TransactionList`: the latest that match, up to 10,000 of them or 16 MiB. An empty list picks all.
+struct TransactionsQuery {
+  std::vector<std::uint64_t> ids;
+  std::vector<std::string> actors;
+  std::vector<std::string> actions;
+  std::vector<std::string> accounts;
+  std::vector<std::string> users;
+  std::optional<Time> start;
+  std::optional<Time> end;  ///< The first moment that is left out.
+};
+
+using Command =
+    std::variant<SubmitJob, UpdateJobs, CancelJobs, EditPolicy, ReportEnds, ReportNode, JobsQuery, WhyQuery,
+                 LimitsQuery, UpdatePartition, ClusterQuery, PolicyQuery, AuditQuery, LoadPolicy, TransactionsQuery>;
 
 /// Queries change nothing, and are answered off the rounds' path.
 template <class Kind>
 concept QueryCommand =
     std::same_as<Kind, JobsQuery> || std::same_as<Kind, ClusterQuery> || std::same_as<Kind, PolicyQuery> ||
-    std::same_as<Kind, AuditQuery> || std::same_as<Kind, WhyQuery> || std::same_as<Kind, LimitsQuery>;
+    std::same_as<Kind, AuditQuery> || std::same_as<Kind, WhyQuery> || std::same_as<Kind, LimitsQuery> ||
+    std::same_as<Kind, TransactionsQuery>;
 
 struct Request {
   Caller caller;
@@ -168,13 +181,24 @@ struct JobOutcomes {
   std::vector<JobFailure> failures;  ///< The other jobs were changed.
 };
 
+struct AssociationName {
+  std::string account;
+  std::string user;
+  std::string partition;
+  std::string parent;
+};
+
 /// The answer to `EditPolicy`.
 struct PolicyEdited {
   std::vector<std::string> records;  ///< A line for each record added, changed or deleted. Empty if there was none.
+  std::string cluster;
+  /// The QOS, accounts or users that were added or deleted, or changed in what does not belong to an association.
+  std::vector<std::string> names;
+  std::vector<AssociationName> associations;
 };
 
 using Reply = std::variant<Error, Done, Submitted, JobOutcomes, PolicyEdited, JobList, ClusterInfo, PolicyInfo,
-                           AuditReport, Explanation, LimitsInEffect>;
+                           AuditReport, Explanation, LimitsInEffect, TransactionList>;
 
 template <class Answer>
 Reply as_reply(Result<Answer> result) {

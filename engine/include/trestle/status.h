@@ -137,6 +137,12 @@ struct PolicyInfo {
   bool is_redacted = false;                   ///< PrivateData hides some of it from the caller.
 };
 
+struct TransactionList {
+  std::string cluster;
+  std::vector<Transaction> transactions;  ///< Oldest first.
+  bool is_cut = false;                    ///< Older ones match too, and did not fit.
+};
+
 struct AuditReport {
   std::uint64_t waiting = 0;  ///< Tasks.
   std::uint64_t running = 0;
