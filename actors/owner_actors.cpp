@@ -1,6 +1,7 @@
 #include "actors/owner_actors.h"
 
 #include <caf/event_based_actor.hpp>
+#include <caf/logger.hpp>
 
 #include "engine/owners/owners.h"
 
@@ -15,15 +16,24 @@ class OwnerActor final : public caf::event_based_actor {
  public:
   OwnerActor(caf::actor_config& config, Owner owner) : event_based_actor(config), owner_(std::move(owner)) {}
 
+  // A behavior of its own would cost each actor two more cache misses for each letter, which is most of a letter's
+  // cost. So all share one that takes nothing, and letters go to the default handler, which is told its actor.
   caf::behavior make_behavior() override {
-    return {[this](const Letter<Mail>& letter) {
-      owner_.handle(*letter.exchange, *letter.mail);
-      if (letter.roll_call->missing.fetch_sub(1, std::memory_order_acq_rel) == 1)
-        send(letter.roll_call->sequencer, Answered());
-    }};
+    static const caf::behavior shared{[](Stop) {}};
+    set_default_handler([](caf::scheduled_actor* self, caf::message_view& message) -> caf::result<caf::message> {
+      static_cast<OwnerActor*>(self)->handle(message.content().get_as<Letter<Mail>>(0));
+      return caf::delegated<caf::message>();
+    });
+    return shared;
   }
 
  private:
+  void handle(const Letter<Mail>& letter) {
+    owner_.handle(*letter.exchange, *letter.mail);
+    if (letter.roll_call->missing.fetch_sub(1, std::memory_order_acq_rel) == 1)
+      send(letter.roll_call->sequencer, Answered());
+  }
+
   Owner owner_;
 };
 
@@ -72,6 +82,8 @@ void OwnerActors::send(const std::vector<Mail*>& letters, std::size_t& position)
 }
 
 void OwnerActors::post(const engine::Exchange& exchange) {
+  // CAF's log is off, but a thread that has a logger still takes its lock several times for each message.
+  caf::logger::set_current_actor_system(nullptr);
   exchange_ = &exchange;
   sent_ = 0;
   post_more();

@@ -53,14 +53,14 @@ Finding Judge::examine(const Check& check, const Ask& ask) const {
   return finding;
 }
 
-std::optional<Finding> Judge::first_failure(const Ask& ask) const {
+[[gnu::flatten]] std::optional<Finding> Judge::first_failure(const Ask& ask) const {
   for (const Check& check : terms_.checks) {
     if (const Finding finding = examine(check, ask); finding.fails()) return finding;
   }
   return std::nullopt;
 }
 
-std::int64_t Judge::runs_that_pass(const Ask& ask) const {
+[[gnu::flatten]] std::int64_t Judge::runs_that_pass(const Ask& ask) const {
   if (terms_.tracks_nodes) return 1;  // What the next run adds depends on where it lands.
   std::int64_t runs = max_amount;
   for (const Check& check : terms_.checks) {

@@ -65,13 +65,7 @@ void Load::spend(const Amounts& each, std::int64_t usage_factor, double seconds)
   });
 }
 
-void Tally::add(const Load& change, std::int64_t sign, const Tracking& wanted, Time now) {
-  load.waiting += change.waiting * sign;
-  if (change.running == 0 && change.bookings.empty() && change.seconds_spent.empty()) return;
-  if (wanted.usage && usage.as_of != now) accrue(now);
-  tracking = wanted;
-  load.running += change.running * sign;
-  load.tres.add(change.tres, sign);
+void Tally::add_details(const Load& change, std::int64_t sign) {
   if (tracking.nodes) {
     for (const NodeUse& use : change.nodes) add_node(load.nodes, use.node, static_cast<std::int32_t>(use.runs * sign));
   }

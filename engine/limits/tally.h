@@ -44,6 +44,10 @@ struct Load {
   std::vector<Booking> bookings;         // By meter.
   std::vector<double> seconds_spent;     // By meter: a correction to the usage. Never in a tally.
 
+  bool has_details() const {
+    return !nodes.empty() || !surcharges.empty() || !bookings.empty() || !seconds_spent.empty();
+  }
+
   // Each takes the TRES of one run. A negative `runs` takes them away.
   void add_runs(const Amounts& each, std::int64_t runs, std::int64_t usage_factor);
   void book(const Amounts& each, std::int64_t runs, std::int64_t usage_factor, Time deadline);
@@ -84,7 +88,16 @@ struct Tally {
   Tracking tracking;
   Accrual usage;
 
-  void add(const Load& change, std::int64_t sign, const Tracking& wanted, Time now);
+  void add(const Load& change, std::int64_t sign, const Tracking& wanted, Time now) {
+    load.waiting += change.waiting * sign;
+    const bool has_details = change.has_details();
+    if (change.running == 0 && !has_details) return;
+    if (wanted.usage && usage.as_of != now) accrue(now);
+    tracking = wanted;
+    load.running += change.running * sign;
+    load.tres.add(change.tres, sign);
+    if (has_details) add_details(change, sign);
+  }
 
   // Brings `usage` up to `now`.
   void accrue(Time now);
@@ -101,6 +114,7 @@ struct Tally {
 
  private:
   std::int64_t read_minutes(const Gauge& gauge, Time now) const;
+  void add_details(const Load& change, std::int64_t sign);
   double rate(MeterId meter) const;
 };
 

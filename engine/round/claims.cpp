@@ -73,12 +73,18 @@ std::optional<ClaimNumber> Claims::first_refused() const {
 }
 
 void Claims::settle() {
-  for (const OwnerId owner : touched_) {
+  const auto prefetch_versions = [&](OwnerId owner) {
+    for (const CounterVersion& version : mail_[raw(owner)].counters) {
+      prefetch(version.tally);
+      prefetch(&state_.tallies[version.counter]);
+    }
+  };
+  pipeline(touched_, prefetch_versions, [&](OwnerId owner) {
     CounterMail& mail = mail_[raw(owner)];
     for (const CounterVersion& version : mail.counters) state_.tallies.edit(version.counter) = *version.tally;
     mail.counters.clear();
     mail.claims.clear();
-  }
+  });
   nodes_.settle();
   touched_.clear();
   loads_.clear();
