@@ -88,7 +88,7 @@ class ActorScheduler final : public Scheduler {
     unanswered_ += weight;
     parcel.handler = [this, weight, handler = std::move(parcel.handler)](std::vector<Reply> replies) {
       handler(std::move(replies));
-      if ((unanswered_ -= weight) == 0) unanswered_.notify_all();
+      if (unanswered_.fetch_sub(weight) == weight) unanswered_.notify_all();
     };
     caf::anon_send(sequencer_actor_, Submit{std::make_shared<Parcel>(std::move(parcel))});
   }

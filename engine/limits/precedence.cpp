@@ -178,7 +178,7 @@ Limits limits_on(const CounterKey& counter, const Policy& policy) {
   Limits limits = is_user ? policy.effective(association).limits : association.limits;
   std::erase_if(limits, [&](const LimitValue& value) {
     const Scope scope = rule_of(value.limit).scope;
-    return scope != Scope::Group && !(is_user && scope == Scope::User);
+    return scope != Scope::Group && (!is_user || scope != Scope::User);
   });
   return limits;
 }

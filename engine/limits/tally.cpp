@@ -38,7 +38,8 @@ bool same_meters(const Meters& left, const Meters& right) {
 void add_node(std::vector<NodeUse>& nodes, NodeId node, std::int32_t runs) {
   auto use = std::ranges::lower_bound(nodes, node, {}, &NodeUse::node);
   if (use == nodes.end() || use->node != node) use = nodes.insert(use, {node, 0});
-  if ((use->runs += runs) == 0) nodes.erase(use);
+  use->runs += runs;
+  if (use->runs == 0) nodes.erase(use);
 }
 
 }  // namespace

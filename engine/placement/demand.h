@@ -67,7 +67,7 @@ class DemandBook {
   ~DemandBook();
 
   // Refuses a request that the partition's nodes could not hold even if all were idle.
-  Result<std::shared_ptr<const Demand>> derive(const Resources& resources, PartitionId partition);
+  Result<std::shared_ptr<const Demand>> derive(const Resources& resources, PartitionId id);
 
  private:
   struct Memory;

@@ -33,8 +33,7 @@ std::optional<Grant> place_after(const Grant& previous, const Demand& demand, co
 // Whether the node has room for the smallest part of the job that one node can be given.
 bool holds_least_share(const Demand& demand, NodeId node, const Hardware& make, const NodeLedger& ledger);
 
-// The most tasks that a node has room for, going by counts alone.
-std::uint32_t task_capacity(const Demand& demand, const Hardware& make, const NodeLedger& ledger,
-                            const Amounts* per_node_allowance);
+// The most tasks that a node has room for, going by counts alone, and within an allowance's `cap` for each node.
+std::uint32_t task_capacity(const Demand& demand, const Hardware& make, const NodeLedger& ledger, const Amounts* cap);
 
 }  // namespace trestle::engine

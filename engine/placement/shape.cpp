@@ -74,7 +74,8 @@ Result<> name_licenses(Demand& demand, const Resources& asked, const Cluster& cl
     const auto license = std::ranges::find(known, wanted.name, &LicenseConfig::name);
     if (license == known.end()) return fail(ErrorCode::InvalidLicense, "there is no licence " + wanted.name);
     const TresId tres = *cluster.tres().find(TresCatalog::license_name(wanted.name));
-    if ((demand.licenses.at(tres) += wanted.count) > license->count) {
+    demand.licenses.at(tres) += wanted.count;
+    if (demand.licenses[tres] > license->count) {
       return fail(ErrorCode::InvalidLicense, fmt::format("the cluster has {} of {}", license->count, wanted.name));
     }
   }
@@ -111,20 +112,20 @@ Result<> reconcile_devices(Demand& demand, Resources& asked) {
     Per part;
     std::uint32_t Resources::* implied;
   };
-  for (const auto& [whole, part, implied] :
+  for (const Implication& rule :
        {Implication{Per::Job, Per::Node, &Resources::min_nodes}, Implication{Per::Job, Per::Task, &Resources::tasks},
         Implication{Per::Node, Per::Task, &Resources::tasks_per_node}}) {
     for (std::size_t at = demand.devices.size(); at-- > 0;) {
       const DeviceDemand outer = demand.devices[at];
-      const auto inner = std::ranges::find_if(demand.devices, [&, part = part](const DeviceDemand& other) {
-        return other.tres == outer.tres && other.per == part;
+      const auto inner = std::ranges::find_if(demand.devices, [&](const DeviceDemand& other) {
+        return other.tres == outer.tres && other.per == rule.part;
       });
-      if (outer.per != whole || inner == demand.devices.end()) continue;
+      if (outer.per != rule.whole || inner == demand.devices.end()) continue;
       const std::uint32_t count = outer.count / inner->count;
-      if (outer.count % inner->count != 0 || (asked.*implied != 0 && asked.*implied != count)) {
+      if (outer.count % inner->count != 0 || (asked.*rule.implied != 0 && asked.*rule.implied != count)) {
         return fail(ErrorCode::InvalidGres, "the counts of devices per job, node and task do not agree");
       }
-      asked.*implied = count;
+      asked.*rule.implied = count;
       demand.devices.erase(demand.devices.begin() + static_cast<std::ptrdiff_t>(at));
     }
   }

@@ -6,6 +6,6 @@
 namespace trestle::engine {
 
 // Fills in all of a demand but its footprints and `node_need`.
-Result<Demand> shape_demand(const Resources& asked, PartitionId partition, const Cluster& cluster);
+Result<Demand> shape_demand(const Resources& asked, PartitionId id, const Cluster& cluster);
 
 }  // namespace trestle::engine

@@ -56,14 +56,14 @@ class PartitionQueue::Contents {
 
   struct ByKey {
     using is_transparent = void;
-    static const ClassKey& key_of(const ClassKey& key) { return key; }
-    static const ClassKey& key_of(const std::unique_ptr<QueueClass>& queue_class) { return queue_class->key; }
+    static const ClassKey* key_of(const ClassKey& key) { return &key; }
+    static const ClassKey* key_of(const std::unique_ptr<QueueClass>& queue_class) { return &queue_class->key; }
 
     std::size_t operator()(const auto& item) const {
-      const ClassKey& key = key_of(item);
+      const ClassKey& key = *key_of(item);
       return absl::HashOf(key.terms, key.nice, key.demand, key.time_limit.count(), key.throttled_job);
     }
-    bool operator()(const auto& left, const auto& right) const { return key_of(left) == key_of(right); }
+    bool operator()(const auto& left, const auto& right) const { return *key_of(left) == *key_of(right); }
   };
 
   void enter(const QueueChange& change, const TermsTable& terms) {

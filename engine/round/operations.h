@@ -45,7 +45,7 @@ JobOutcomes carry_out(Desk& desk, UpdatePlan plan);
 Result<JobOutcomes> cancel(Desk& desk, const Caller& caller, const CancelJobs& command);
 
 // Orders a run to end. It holds what it has until its node reports the end.
-void kill(Desk& desk, RunId run, KillCause cause);
+void kill(Desk& desk, RunId id, KillCause cause);
 
 void end_runs(Desk& desk, const std::vector<RunEnd>& ends);
 

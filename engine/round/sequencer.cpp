@@ -220,7 +220,8 @@ class Sequencer::Round {
         desk_.queues.start_afresh();
       }
       desk_.claims.settle();
-      is_settled = !refused && !(desk_.effects.started.size() > earlier_starts && desk_.queues.stir_for_starts());
+      const bool has_started = desk_.effects.started.size() > earlier_starts;
+      is_settled = !refused && (!has_started || !desk_.queues.stir_for_starts());
     }
   }
 

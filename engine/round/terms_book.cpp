@@ -145,6 +145,7 @@ void TermsBook::add_charge(Terms& terms, CounterId id) {
 
 TermsBook::Revision TermsBook::revise(const PolicyChanges& changes) {
   std::vector<Source> edited;
+  edited.reserve(changes.qos.size() + changes.associations.size());
   for (const auto& change : changes.qos) edited.push_back(Source::of(change.key));
   for (const auto& change : changes.associations) edited.push_back(Source::of(change.key));
   // A record that has no counter yet bears on no terms, unless it is a QOS that a partition was waiting for.
