@@ -185,6 +185,14 @@ inline void require(const protozero::pbf_reader& in, protozero::pbf_wire_type ty
   if (in.wire_type() != type) throw protozero::unknown_pbf_wire_type_exception();
 }
 
+// The field that `in` is at, and those of the same number that follow it at once.
+inline std::size_t count_items(protozero::pbf_reader in) {
+  const auto number = in.tag();
+  std::size_t count = 1;
+  for (in.skip(); in.next() && in.tag() == number; in.skip()) ++count;
+  return count;
+}
+
 template <class T>
 void read_field(protozero::pbf_reader& in, T& value) {
   using protozero::pbf_wire_type;
@@ -210,6 +218,9 @@ void read_field(protozero::pbf_reader& in, T& value) {
       read_field(in, value.emplace());
     }
   } else if constexpr (Repeated<T>) {
+    // Growing a long list of large records by doubling would cost more than reading them.
+    constexpr std::size_t large_record = 256;
+    if (sizeof(typename T::value_type) >= large_record && value.empty()) value.reserve(count_items(in));
     read_field(in, value.emplace_back());
   } else {
     require(in, pbf_wire_type::length_delimited);
