@@ -37,14 +37,18 @@ std::string to_frame(const Message& message) {
 
 template <class Message>
 Result<Message> from_frame(std::string_view payload) {
+  std::size_t max_list_bytes = SIZE_MAX;
   if constexpr (std::is_same_v<Message, Opening>) {
+    // Any user may send one. The lists of a real request take at most about 30 times its size.
+    constexpr std::size_t mebibyte = 1 << 20;
+    max_list_bytes = std::min(40 * payload.size() + mebibyte, 256 * mebibyte);
     if (const auto greeting = codec::decode<Greeting>(payload); greeting && greeting->version != protocol_version) {
       return fail(concat("this program speaks protocol version ", greeting->version, ", and the controller version ",
                          protocol_version));
     }
   }
-  std::optional<Message> message = codec::decode<Message>(payload);
-  if (!message) return fail("a message is malformed");
+  std::optional<Message> message = codec::decode<Message>(payload, max_list_bytes);
+  if (!message) return fail("a message is malformed, or its lists are too long");
   return std::move(*message);
 }
 

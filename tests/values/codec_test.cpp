@@ -131,6 +131,12 @@ TEST(Codec, AnOlderRecordSkipsNewFieldsAndANewerOneKeepsItsDefaults) {
   EXPECT_TRUE(decode<Record>(encode(Part{3, "old"})) == (Record{3, "old"}));
 }
 
+TEST(Codec, BoundsTheMemoryThatListsTake) {
+  const std::string bytes = codec::encode(One<std::vector<std::string>>{std::vector<std::string>(100)});
+  EXPECT_TRUE(codec::decode<One<std::vector<std::string>>>(bytes, 100 * sizeof(std::string)));
+  EXPECT_FALSE(codec::decode<One<std::vector<std::string>>>(bytes, 100 * sizeof(std::string) - 1));
+}
+
 TEST(Codec, RefusesMalformedBytes) {
   const std::pair<const char*, std::string> cases[] = {
       {"no value", "\x08"},

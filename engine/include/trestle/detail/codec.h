@@ -7,6 +7,7 @@
 // This header is heavy. Include it from source files only.
 #pragma once
 
+#include <algorithm>
 #include <boost/pfr/core.hpp>
 #include <chrono>
 #include <cstddef>
@@ -185,6 +186,8 @@ inline void require(const protozero::pbf_reader& in, protozero::pbf_wire_type ty
   if (in.wire_type() != type) throw protozero::unknown_pbf_wire_type_exception();
 }
 
+inline thread_local std::size_t list_bytes_left = 0;
+
 // The field that `in` is at, and those of the same number that follow it at once.
 inline std::size_t count_items(protozero::pbf_reader in) {
   const auto number = in.tag();
@@ -218,9 +221,13 @@ void read_field(protozero::pbf_reader& in, T& value) {
       read_field(in, value.emplace());
     }
   } else if constexpr (Repeated<T>) {
+    constexpr std::size_t item_bytes = sizeof(typename T::value_type);
+    if (list_bytes_left < item_bytes) throw protozero::invalid_length_exception();
     // Growing a long list of large records by doubling would cost more than reading them.
-    constexpr std::size_t large_record = 256;
-    if (sizeof(typename T::value_type) >= large_record && value.empty()) value.reserve(count_items(in));
+    if constexpr (constexpr std::size_t large_record = 256; item_bytes >= large_record) {
+      if (value.empty()) value.reserve(std::min(count_items(in), list_bytes_left / item_bytes));
+    }
+    list_bytes_left -= item_bytes;
     read_field(in, value.emplace_back());
   } else {
     require(in, pbf_wire_type::length_delimited);
@@ -274,9 +281,11 @@ void encode_item(std::uint32_t number, const T& item, std::string& out) {
   detail::write_field(writer, number, item);
 }
 
-/// Nothing if the bytes are malformed. Members of type `std::string_view` point into `bytes`.
+/// Nothing if the bytes are malformed, or if the items of all lists would take more than `max_list_bytes` of memory:
+/// two bytes can stand for a large, empty record. Members of type `std::string_view` point into `bytes`.
 template <class T>
-std::optional<T> decode(std::string_view bytes) {
+std::optional<T> decode(std::string_view bytes, std::size_t max_list_bytes = SIZE_MAX) {
+  detail::list_bytes_left = max_list_bytes;
   std::optional<T> record(std::in_place);
   try {
     detail::read_members(protozero::pbf_reader(bytes.data(), bytes.size()), *record);
