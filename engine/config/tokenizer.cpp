@@ -119,6 +119,10 @@ Result<bool> for_each_line(const std::string& path, const FileReader& read_file,
 
 std::vector<Setting> split_settings(const Line& line, Findings& findings) {
   std::vector<Setting> settings;
+  if (line.text.find("\u00a0") != std::string::npos) {
+    findings.add_error(line.place, "the line has a no-break space, as text copied from a web page may: type a blank");
+    return settings;
+  }
   for (std::string_view rest = line.text; !rest.empty(); skip_blanks(rest)) {
     const std::string_view key = take(rest, rest.find_first_of(key_ends, 1));
     skip_blanks(rest);

@@ -216,6 +216,7 @@ TEST(Errors, EachFaultyLineIsNamedWithItsCause) {
   const std::pair<std::string, std::string> rows[] = {
       {"KilWait=3", "KilWait=3: unknown key"},
       {"KillWait", "expected KEY=VALUE, but found 'KillWait'"},
+      {"KillWait=1\u00a0MinJobAge=5", "no-break space"},
       {"KillWait=-1", "expected a whole number from 0 to"},
       {"ClusterName=\"open", "the closing quote is missing"},
       {"Include missing.conf", "/etc/missing.conf does not exist"},

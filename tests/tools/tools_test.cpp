@@ -43,6 +43,14 @@ TEST_F(Simulate, WritesARowForEachNodeOfEachRun) {
             "two nodes\t\tmain\tn2\t3\t200\t2\t7\t37\n");
 }
 
+TEST_F(Simulate, LimitsOnMinutesActWhileNothingElseHappens) {
+  // With decay, two minutes are spent just after second 120, and budgets are checked every 15 s.
+  EXPECT_EQ(runs_of("0 alice run=9000 sbatch -J a -t 200\n", "modify qos normal set GrpWall=2\n"), "a::0:135\n");
+  EXPECT_EQ(runs_of("0 alice run=590 sbatch -J a -t 10 --mem=1 --array=1-2\n",
+                    "modify qos normal set GrpTRESRunMins=cpu=15\n"),
+            "a:1:0:590\na:2:300:890\n");
+}
+
 TEST_F(Simulate, ATasksRunTimeFollowsFromItsIndex) {
   EXPECT_EQ(runs_of("0 alice run=10-19 sbatch -J a --array=1-2\n0 bob run=5-9 sbatch -J b\n0 bob sbatch -J c\n"),
             "a:1:0:19\na:2:0:18\nb::0:5\nc::0:60\n");

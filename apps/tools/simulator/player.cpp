@@ -9,11 +9,27 @@ namespace {
 // Enough to keep the scheduler's pipeline full. More would only hold more requests in memory.
 constexpr std::size_t max_unsettled_rounds = 8;
 constexpr Seconds progress_interval{1};
+constexpr Seconds minutes_interval{5};  // The scheduler's timers for limits on minutes are multiples of it.
 
 // A workload is written without knowing when its jobs start, so its updates may come too late.
 bool came_too_late(const Error& error) {
   return error.code == ErrorCode::JobNotPending || error.code == ErrorCode::JobFinished ||
          error.code == ErrorCode::InvalidJobId;
+}
+
+bool sets_minutes(const EditPolicy& edit) {
+  return std::ranges::any_of(edit.limits, [](const LimitValue& value) {
+    const Measure measure = rule_of(value.limit).measure;
+    return measure == Measure::BookedMinutes || measure == Measure::SpentMinutes || measure == Measure::SpentWall;
+  });
+}
+
+// Whether it sets a limit whose use moves with time.
+bool sets_minutes(const Command& command) {
+  if (const auto* edit = std::get_if<EditPolicy>(&command)) return sets_minutes(*edit);
+  const auto* load = std::get_if<LoadPolicy>(&command);
+  return load != nullptr &&
+         std::ranges::any_of(load->lines, [](const PolicyLine& line) { return sets_minutes(line.edit); });
 }
 
 JobFilter running_jobs_after(const UpdateJobs& update) {
@@ -75,8 +91,10 @@ void Player::send(Batch batch) {
       round.retimed.push_back(running_jobs_after(*update));
     }
     may_kill = may_kill || std::holds_alternative<CancelJobs>(request.command);
+    watches_minutes_ = watches_minutes_ || sets_minutes(request.command);
   }
-  if (may_kill || !round.retimed.empty()) round.horizon = now_;
+  if (watches_minutes_) deadlines_.insert(now_ + minutes_interval);
+  if (may_kill || watches_minutes_ || !round.retimed.empty()) round.horizon = now_;
   unsettled_.push_back(std::move(round));
 
   std::vector<RunEnd>& ends = std::get<ReportEnds>(batch.requests.front().command).ends;

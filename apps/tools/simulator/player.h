@@ -62,7 +62,8 @@ class Player {
   Seconds lookahead_ = Minutes(1);  // No run ends sooner, by itself or by its time limit.
   std::deque<Round> unsettled_;
   Calendar calendar_;
-  std::set<Seconds> deadlines_;  // When the scheduler may find a run past its time limit.
+  std::set<Seconds> deadlines_;  // When the scheduler may find a run past its time limit, or look at minutes.
+  bool watches_minutes_ = false;
 
   std::uint64_t ended_ = 0;
   std::uint64_t refusals_ = 0;
