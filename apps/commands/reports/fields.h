@@ -23,6 +23,7 @@ struct Field {
   std::string (*text)(const Row&) = nullptr;     ///< Null shows `number`.
   std::int64_t (*number)(const Row&) = nullptr;  ///< What it sorts by. Null sorts by `text`.
   typename Row::Trait trait{};                   ///< What else one kind of table needs to know.
+  bool is_never_cut = false;
 
   std::string show(const Row& row) const { return text != nullptr ? text(row) : std::to_string(number(row)); }
 };
@@ -71,6 +72,7 @@ class Listing {
       const Field<Row>* field = find(known, column.field);
       if (field == nullptr) return fail("Invalid " + std::string(subject) + " format specification: " + column.field);
       column.header = field->header;
+      column.is_never_cut = field->is_never_cut;
       listing.shown_.push_back(field);
     }
     for (const std::string_view keys : split(options.sort, ',')) TRESTLE_TRY(listing.sort_by(known, keys));

@@ -146,10 +146,10 @@ constexpr Field<JobRow> fields[] = {
     {"StartTime", 'S', "START_TIME", moment<&JobInfo::start_time>, moment_order<&JobInfo::start_time>},
     {"EndTime", 'e', "END_TIME", moment<end_time>, moment_order<end_time>},
     {"TimeLimit", 'l', "TIME_LIMIT", [](Row row) { return limit_text(time_limit(*row.job), format_short_duration); },
-     [](Row row) -> std::int64_t { return time_limit(*row.job).count(); }},
+     [](Row row) -> std::int64_t { return time_limit(*row.job).count(); }, {}, true},
     {"TimeUsed", 'M', "TIME", [](Row row) { return format_short_duration(time_used(row)); },
-     [](Row row) -> std::int64_t { return time_used(row).count(); }},
-    {"TimeLeft", 'L', "TIME_LEFT", time_left, seconds_left},
+     [](Row row) -> std::int64_t { return time_used(row).count(); }, {}, true},
+    {"TimeLeft", 'L', "TIME_LEFT", time_left, seconds_left, {}, true},
     {"PendingTime", 0, "PENDING_TIME", nullptr, seconds_waited},
 
     {"NumNodes", 'D', "NODES", nullptr, number<&JobInfo::nodes>},

@@ -59,9 +59,12 @@ std::string_view first_characters(std::string_view text, std::size_t count) {
   return text;
 }
 
-void append_cell(std::string& line, const Column& column, std::string_view text, bool marks_cut) {
+void append_cell(std::string& line, const Column& column, std::string_view text, bool is_header, bool is_ruled) {
+  const bool marks_cut = is_ruled && !is_header;
   const std::size_t length = column.width == 0 ? 0 : count_characters(text);
-  if (length > column.width) {
+  if (length > column.width && column.is_never_cut && !is_header) {
+    line += text;
+  } else if (length > column.width) {
     line += first_characters(text, column.width - (marks_cut ? 1 : 0));
     if (marks_cut) line += '+';
   } else if (column.right_aligned) {
@@ -130,17 +133,18 @@ void print_table(Output& output, Layout layout, std::size_t rows, const CellText
   }
 
   std::string line;
-  const auto print_line = [&](const auto& text_of, bool marks_cut) {
+  const auto print_line = [&](const auto& text_of, bool is_header) {
     line = layout.prefix;
-    for (std::size_t at = 0; at < columns.size(); ++at) append_cell(line, columns[at], text_of(at), marks_cut);
+    for (std::size_t at = 0; at < columns.size(); ++at)
+      append_cell(line, columns[at], text_of(at), is_header, layout.is_ruled);
     output.line(line);
   };
   if (layout.has_header) {
-    print_line([&](std::size_t at) { return columns[at].header; }, false);
-    if (layout.is_ruled) print_line([&](std::size_t at) { return std::string(columns[at].width, '-'); }, false);
+    print_line([&](std::size_t at) { return columns[at].header; }, true);
+    if (layout.is_ruled) print_line([&](std::size_t at) { return std::string(columns[at].width, '-'); }, true);
   }
   for (std::size_t row = 0; row < rows; ++row) {
-    print_line([&](std::size_t at) { return printable(cell(row, at)); }, layout.is_ruled);
+    print_line([&](std::size_t at) { return printable(cell(row, at)); }, false);
   }
 }
 

@@ -21,6 +21,7 @@ struct Column {
   bool fits_cells = false;  ///< Grows to hold the header and every cell.
   bool right_aligned = false;
   std::string suffix;
+  bool is_never_cut = false;  ///< For durations, which would read as others. The header still is.
 };
 
 struct Layout {
