@@ -69,7 +69,8 @@ Result<> validate(const PartitionConfig& partition, std::size_t node_count) {
     if (time < Minutes(0) || time > unlimited_time) return refuse("a time limit is out of range");
   }
   for (const BillingWeight& billing : partition.billing_weights) {
-    if (!(billing.weight >= 0 && billing.weight <= 1e9)) return refuse("a billing weight must be from 0 to 1e9");
+    const bool is_in_range = billing.weight >= 0 && billing.weight <= 1e9;  // Not so for a NaN.
+    if (!is_in_range) return refuse("a billing weight must be from 0 to 1e9");
   }
   return validate(partition.default_memory);
 }

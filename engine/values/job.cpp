@@ -101,7 +101,7 @@ std::optional<JobRef> JobRef::parse(std::string_view text) {
 }
 
 std::string JobRef::to_string() const {
-  const std::string number = std::to_string(raw(id));
+  std::string number = std::to_string(raw(id));
   if (!indices) return number;
   return indices->size() == 1 ? number + '_' + indices->to_string() : number + "_[" + indices->to_string() + ']';
 }
