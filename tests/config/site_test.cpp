@@ -229,7 +229,7 @@ TEST(Errors, EachFaultyLineIsNamedWithItsCause) {
       {"MaxMemPerCPU=2000", "is not supported"},
       {"AccountingStorageEnforce=limits,wckeys", "AccountingStorageEnforce=wckeys is not supported"},
       {"NodeName=a[1-4] CPUs=6 Sockets=2 CoresPerSocket=2", "CPUs=6 is not the number of threads (4)"},
-      {"NodeName=a[3-9]", "node a3: already defined at /etc/slurm.conf:14"},
+      {"NodeName=a[3-9]", "node a3: already defined at /etc/slurm.conf:15"},
       {"NodeName=b[1-99999999999]", "more than 1000000 hosts"},
       {"NodeName=../c", "expected a name"},
       {"NodeName=d RealMemory=lots", "expected a size in MiB"},
