@@ -8,6 +8,7 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 # The public records and their text forms. This is all of the engine that the commands link.
 add_library(trestle_values STATIC
   values/config.cpp
+  values/dependency.cpp
   values/host_list.cpp
   values/index_set.cpp
   values/job.cpp
@@ -33,6 +34,7 @@ add_library(trestle_engine STATIC
   accounts/rights.cpp
   base/parallel.cpp
   cluster/cluster.cpp
+  cluster/reserved.cpp
   cluster/tres.cpp
   jobs/evaluation.cpp
   jobs/recount.cpp

@@ -103,6 +103,9 @@ struct StoredProfile {
   std::shared_ptr<const engine::Submission> submission;
   std::shared_ptr<const JobSettings> settings;
   absl::InlinedVector<StoredRoute, 2> routes;
+  std::optional<Time> eligible;
+  std::optional<Time> accrues_since;
+  engine::ReservationId reservation{};
 };
 
 struct StoredAssignment {
@@ -122,6 +125,7 @@ struct StoredJob {
   JobId id{};
   std::uint32_t throttle = 0;
   absl::InlinedVector<StoredSegment, 1> segments;
+  std::shared_ptr<const engine::ArrayNotes> notes;
 };
 
 struct StoredGrant {
@@ -144,6 +148,7 @@ struct StoredRun {
   absl::InlinedVector<StoredGrant, 1> grants;
   bool is_overdue = false;
   std::optional<KillCause> ending;
+  std::shared_ptr<const engine::RunNotes> notes;
 };
 
 // In the log, runs apply first: each takes its task out of its job's segments.
@@ -161,19 +166,29 @@ struct StoredEnd {
   std::uint32_t exit_status = 0;
   std::uint32_t exit_signal = 0;
   std::string_view failure;
+  bool is_requeued = false;
 };
 
 struct StoredDrop {
   JobId job{};
   StoredSegment tasks;
+  JobState state = JobState::Cancelled;
+  std::optional<Uid> cancelled_by;
+};
+
+struct StoredArray {
+  JobId job{};
+  engine::ProfileId profile{};
+  std::shared_ptr<const engine::ArrayNotes> notes;
 };
 
 struct HistoryChunk {
-  enum Field : std::uint32_t { RoundTime = 1, Ends, Drops };
+  enum Field : std::uint32_t { RoundTime = 1, Ends, Drops, Arrays };
 
   Time time{};
   std::vector<StoredEnd> ends;
   std::vector<StoredDrop> drops;
+  std::vector<StoredArray> arrays;  // Those whose last task has ended.
 };
 
 struct StoredReceipts {

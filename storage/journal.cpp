@@ -57,13 +57,35 @@ Result<> Journal::search(const Search& search) const {
       if (search.wants(end.run.job, end.run.task_id))
         search.on_run(records_.load(end, archive.assignment(end.run.assignment)));
     }
-    for (const auto& [job, tasks] : chunk.drops) {
-      if (search.wants(job, job)) search.on_dropped({archive.profile(tasks.profile), tasks.indices, chunk.time});
+    for (const auto& [job, tasks, state, by] : chunk.drops) {
+      if (search.wants(job, job))
+        search.on_dropped({archive.profile(tasks.profile), tasks.indices, chunk.time, state, by});
     }
     return true;
   };
   const std::string last = key_of(Table::History, search.last_sequence, std::numeric_limits<std::uint64_t>::max());
   return guarded([&] { unwrap(store_->scan(last, Store::Direction::Backward, visit)); });
+}
+
+Result<std::optional<engine::Outcome>> Journal::find_outcome(JobId id, std::uint64_t last_sequence) const {
+  Archive archive(*store_, records_);
+  std::optional<engine::Outcome> found;
+  const auto visit = [&](std::string_view key, std::string_view value) {
+    const auto chunk = decode<HistoryChunk>(key, value);
+    for (const StoredEnd& end : chunk.ends) {
+      if (end.is_requeued || (end.run.task_id == JobId{} ? end.run.job : end.run.task_id) != id) continue;
+      found = engine::Outcome::of(records_.load(end, archive.assignment(end.run.assignment)));
+    }
+    for (const StoredDrop& drop : chunk.drops) {
+      if (drop.job == id) found = engine::Outcome::of({archive.profile(drop.tasks.profile), {}, chunk.time});
+    }
+    for (const StoredArray& array : chunk.arrays) {
+      if (array.job == id) found = {archive.profile(array.profile), true, {}, chunk.time, array.notes};
+    }
+    return !found;
+  };
+  const std::string last = key_of(Table::History, last_sequence, std::numeric_limits<std::uint64_t>::max());
+  return guarded([&] { return unwrap(store_->scan(last, Store::Direction::Backward, visit)), found; });
 }
 
 Result<> Journal::read_transactions(std::uint64_t last_id, const std::function<bool(Transaction)>& visit) const {

@@ -36,6 +36,7 @@ class Journal final : public engine::History {
   }
 
   Result<> search(const Search& search) const override;
+  Result<std::optional<engine::Outcome>> find_outcome(JobId id, std::uint64_t last_sequence) const override;
   Result<> read_transactions(std::uint64_t last_id, const std::function<bool(Transaction)>& visit) const override;
 
  private:

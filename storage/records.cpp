@@ -40,14 +40,16 @@ Records::Records(const Cluster& cluster, Names& names)
       tres_({cluster.tres().names().begin(), cluster.tres().names().end()}, names.tres) {}
 
 StoredProfile Records::store(const std::shared_ptr<const Profile>& profile) {
-  StoredProfile stored{profile->submission, {profile, &profile->settings}};
+  StoredProfile stored{profile->submission, {profile, &profile->settings}, {},
+                       profile->eligible,   profile->accrues_since,        profile->reservation};
   for (const Route& route : profile->routes)
     stored.routes.push_back({route.key.association, route.key.qos, route.key.partition, route.time_limit});
   return stored;
 }
 
 Profile Records::load(ProfileId id, const StoredProfile& stored) {
-  Profile profile{id, stored.submission, {}, *stored.settings};
+  Profile profile{
+      id, stored.submission, {}, stored.eligible, stored.accrues_since, stored.reservation, *stored.settings};
   for (const StoredRoute& route : stored.routes) {
     profile.routes.push_back({{route.association, route.qos, std::string(route.partition)}, route.time_limit});
   }
@@ -55,7 +57,7 @@ Profile Records::load(ProfileId id, const StoredProfile& stored) {
 }
 
 StoredJob Records::store(const Job& job) {
-  StoredJob stored{job.id, job.throttle};
+  StoredJob stored{job.id, job.throttle, {}, job.notes};
   for (const Segment& segment : job.segments) stored.segments.push_back({segment.profile->id, segment.indices});
   return stored;
 }
@@ -89,7 +91,8 @@ StoredRun Records::store(const Run& run) const {
                    run.assignment->id,
                    {},
                    run.is_overdue,
-                   run.ending};
+                   run.ending,
+                   run.own_notes};
   for (const Grant& grant : run.grants) {
     stored.grants.push_back(
         {nodes_.stored[raw(grant.node)], grant.tasks, grant.cpus, grant.memory, grant.devices, grant.units.words});
@@ -106,7 +109,9 @@ Run Records::load(const StoredRun& stored, std::shared_ptr<const Assignment> ass
           stored.is_overdue,
           stored.ending,
           stored.start,
-          std::move(assignment)};
+          std::move(assignment),
+          {},
+          stored.notes};
   for (const StoredGrant& grant : stored.grants) {
     if (const auto node = nodes_.find(grant.node)) {
       run.grants.push_back({NodeId{*node}, grant.tasks, grant.cpus, grant.memory, grant.devices, {grant.units}});
@@ -116,8 +121,10 @@ Run Records::load(const StoredRun& stored, std::shared_ptr<const Assignment> ass
 }
 
 StoredEnd Records::store(const EndedRun& ended) const {
-  return {store(*ended.run), ended.time - ended.run->start, ended.state, ended.exit_status, ended.exit_signal,
-          ended.failure};
+  return {store(*ended.run), ended.time - ended.run->start,
+          ended.state,       ended.exit_status,
+          ended.exit_signal, ended.failure,
+          ended.is_requeued};
 }
 
 EndedRun Records::load(const StoredEnd& stored, std::shared_ptr<const Assignment> assignment) const {
@@ -126,7 +133,8 @@ EndedRun Records::load(const StoredEnd& stored, std::shared_ptr<const Assignment
           stored.state,
           stored.exit_status,
           stored.exit_signal,
-          std::string(stored.failure)};
+          std::string(stored.failure),
+          stored.is_requeued};
 }
 
 StoredUsage Records::store(Source owner, const Tally& tally, Time now) const {

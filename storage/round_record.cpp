@@ -89,7 +89,7 @@ class RoundRecord {
   }
 
   void add_history() {
-    const std::size_t count = effects_.ended.size() + effects_.dropped.size();
+    const std::size_t count = effects_.ended.size() + effects_.dropped.size() + effects_.finished_arrays.size();
     std::size_t written = 0;
     const auto add = [&](HistoryChunk::Field field, const auto& record) {
       if (written % records_per_chunk == 0) {
@@ -108,7 +108,13 @@ class RoundRecord {
           note_change(*ended.run);
         });
     for (const DroppedTasks& dropped : effects_.dropped) {
-      add(HistoryChunk::Drops, StoredDrop{dropped.profile->submission->id, {dropped.profile->id, dropped.indices}});
+      add(HistoryChunk::Drops, StoredDrop{dropped.profile->submission->id,
+                                          {dropped.profile->id, dropped.indices},
+                                          dropped.state,
+                                          dropped.cancelled_by});
+    }
+    for (const Outcome& array : effects_.finished_arrays) {
+      add(HistoryChunk::Arrays, StoredArray{array.profile->submission->id, array.profile->id, array.notes});
     }
   }
 

@@ -14,7 +14,8 @@ enum class TermsId : std::uint32_t {};
 enum class ProfileId : std::uint64_t {};
 enum class AssignmentId : std::uint64_t {};
 enum class CounterId : std::uint32_t {};
-enum class OwnerId : std::uint32_t {};  // The QOS or association that owns a counter.
+enum class ReservationId : std::uint32_t {};  // Never reused; 0 names none.
+enum class OwnerId : std::uint32_t {};        // The QOS or association that owns a counter.
 
 // The id of the next element of a table that ids index.
 template <class Id, class Table>

@@ -155,9 +155,9 @@ constexpr Key<Draft> keys[] = {
                           {{"priority/basic basic", false}, {"priority/multifactor multifactor", true}});
      }},
     {"PriorityWeightPartition",
-     [](Draft& d, Value v) { return read_number(v, d.config.priority_weight_partition, 0, max_weight); }},
+     [](Draft& d, Value v) { return read_number(v, d.config.priority.partition_weight, 0, max_weight); }},
     {"PriorityWeightQOS",
-     [](Draft& d, Value v) { return read_number(v, d.config.priority_weight_qos, 0, max_weight); }},
+     [](Draft& d, Value v) { return read_number(v, d.config.priority.qos_weight, 0, max_weight); }},
     {"PrivateData", read_private_data},
     {"SelectType", read_select_type},
     {"SelectTypeParameters", read_select_parameters},
@@ -225,7 +225,7 @@ const KeyTable<ClusterDraft> cluster_keys{keys, restrictions, unused_names};
 void finish(ClusterDraft& draft, std::string_view slurm_conf_path) {
   Config& config = draft.config;
   if (draft.multifactor) config.usage_half_life = draft.half_life;
-  if (!draft.multifactor) config.priority_weight_qos = config.priority_weight_partition = 0;
+  if (!draft.multifactor) config.priority.qos_weight = config.priority.partition_weight = 0;
   for (PartitionConfig& partition : config.partitions) partition.exclusive = partition.exclusive || draft.whole_nodes;
 
   const auto settle = [&](std::string& path, std::string fallback) {

@@ -61,6 +61,9 @@ struct Profile {
   ProfileId id{};
   std::shared_ptr<const Submission> submission;
   absl::InlinedVector<Route, 1> routes;
+  std::optional<Time> eligible;       // Since when no hold, dependency or begin time has kept it out of the queues.
+  std::optional<Time> accrues_since;  // None while its age does not count.
+  ReservationId reservation{};
   JobSettings settings;
 
   bool waives_time_caps() const { return settings.time_limit_set_by.has_value(); }
@@ -78,20 +81,51 @@ struct Assignment {
   std::shared_ptr<const Profile> profile;
 };
 
+enum class Requeue { No, Yes, Held };
+
+// What few runs have. It is stored as it is: add members at the end.
+struct RunNotes {
+  Requeue requeue = Requeue::No;  // Whether its task waits again once it has ended.
+  std::optional<Uid> cancelled_by;
+  std::optional<Time> suspended_at;
+  std::chrono::milliseconds suspended_for{0};  // Until it last went on.
+  bool wants_to_resume = false;
+  std::optional<Time> preempted_at;
+  JobId preempted_for{};
+  std::optional<Time> grace_ends;  // A victim that still runs is ended then.
+  bool was_warned = false;
+};
+
 struct Run {
   RunId id{};
   JobId task_id{};  // An array task's own id, or else the job's.
-  JobId
-      id_mark{};  // The last job id given out when it started. It rises with `id`, so tasks can be found by bisection.
+  // The last job id given out when it started. It rises with `id`, so tasks can be found by bisection.
+  JobId id_mark{};
   TaskIndex index = 0;
   bool is_overdue = false;  // It has passed its time limit, and books no more minutes.
   std::optional<KillCause> ending;
   Time start{};
   std::shared_ptr<const Assignment> assignment;
   Grants grants;
+  std::shared_ptr<const RunNotes> own_notes;  // Null for most.
 
-  Time deadline() const { return start + assignment->time_limit; }
-  JobState state() const { return ending ? JobState::Completing : JobState::Running; }
+  const RunNotes& notes() const {
+    static const RunNotes none;
+    return own_notes ? *own_notes : none;
+  }
+  RunNotes& edit_notes() {
+    auto edited = std::make_shared<RunNotes>(notes());
+    own_notes = edited;
+    return *edited;
+  }
+
+  bool is_suspended() const { return own_notes && own_notes->suspended_at; }
+  Time deadline() const {
+    return start + assignment->time_limit + (own_notes ? own_notes->suspended_for : Time::duration());
+  }
+  JobState state() const {
+    return ending ? JobState::Completing : is_suspended() ? JobState::Suspended : JobState::Running;
+  }
 };
 
 // Waiting tasks that share their settings. A job that is no array has the one index 0.
@@ -102,6 +136,19 @@ struct Segment {
       latest;  // Of each route: the next task will likely share it.
 };
 
+// What has become of an array's tasks, where it was not that they completed. Stored: add members at the end.
+struct ArrayNotes {
+  struct KeptId {
+    TaskIndex index = 0;
+    JobId id{};
+  };
+
+  IndexSet gaps;                  // The indices within its outline that were never submitted.
+  IndexSet failed;                // Those that have ended, and not well.
+  std::uint32_t exit_status = 0;  // The highest, where a signal or a cancellation counts as 1.
+  std::vector<KeptId> kept_ids;   // Of the tasks that have been requeued, by index.
+};
+
 struct Job {
   JobId id{};
   std::uint32_t throttle = 0;
@@ -110,6 +157,7 @@ struct Job {
   absl::InlinedVector<RunId, 1> runs;        // Those that run, among some that have ended.
   std::shared_ptr<const Submission> submission;
   absl::InlinedVector<std::uint64_t, 1> name_hashes;  // Under which the name index lists it.
+  std::shared_ptr<ArrayNotes> notes;                  // Null for most, and shared with snapshots: see `unshare`.
 
   template <class Self>
   static auto* find_segment(Self& job, ProfileId profile) {
@@ -126,6 +174,9 @@ struct EndedRun {
   std::uint32_t exit_status = 0;
   std::uint32_t exit_signal = 0;
   std::string failure;
+  bool is_requeued = false;  // Its task waits again.
+
+  std::uint32_t status() const { return std::max(exit_status, state == JobState::Completed ? 0U : 1U); }
 };
 
 // Tasks that were cancelled before they started.
@@ -133,6 +184,27 @@ struct DroppedTasks {
   std::shared_ptr<const Profile> profile;
   IndexSet indices;
   Time time{};
+  JobState state = JobState::Cancelled;
+  std::optional<Uid> cancelled_by;
+};
+
+// How a job, one task of an array, or a whole array has ended.
+struct Outcome {
+  std::shared_ptr<const Profile> profile;  // Of the last task.
+  bool is_whole_array = false;
+  std::optional<Time> start;  // None for a whole array, or if it never started.
+  Time end{};
+  std::shared_ptr<const ArrayNotes> notes;  // May be null. One job or task that failed has the index 0 in it.
+
+  bool went_well() const { return !notes || notes->failed.empty(); }
+
+  static Outcome of(const EndedRun& ended) {
+    return {ended.run->assignment->profile, false, ended.run->start, ended.time, notes_for(ended.status())};
+  }
+  static Outcome of(const DroppedTasks& dropped) { return {dropped.profile, false, {}, dropped.time, notes_for(1)}; }
+  static std::shared_ptr<const ArrayNotes> notes_for(std::uint32_t status) {
+    return status == 0 ? nullptr : std::make_shared<const ArrayNotes>(ArrayNotes{{}, IndexSet::of(0, 0), status});
+  }
 };
 
 // Adds `runs` runs under this assignment, but not their nodes. Those with a deadline book the time until then.

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/accounts/policy.h"
+#include "engine/cluster/reserved.h"
 #include "engine/jobs/job.h"
 #include "engine/queue/queue_mail.h"
 
@@ -37,6 +38,13 @@ struct UserJobs {
 
 enum class UserId : Uid {};
 
+struct TaskName {
+  JobId array{};
+  TaskIndex index = 0;
+};
+
+struct Plan;
+
 struct State {
   std::shared_ptr<const Cluster> cluster;
   std::shared_ptr<Policy> policy;
@@ -47,6 +55,11 @@ struct State {
   CowMap<RunId, Run> runs;
   CowMap<UserId, UserJobs> users;
   CowVector<NodeId, NodeStatus> node_status;
+  CowVector<NodeId, std::vector<RunId>> node_runs;  // Ascending, among some that have ended.
+  CowMap<JobId, TaskName> kept_ids;                 // See `ArrayNotes::kept_ids`.
+  // Replaced whenever one changes, begins or ends, which is how the plan learns of it.
+  std::shared_ptr<const Reservations> reservations = std::make_shared<const Reservations>();
+  std::shared_ptr<const Plan> plan;
   // What the owners last published, and during a round its claims on top.
   Tallies tallies;
   NodeLedgers nodes;
@@ -60,6 +73,13 @@ struct State {
   template <class Visit>
   void for_each_run(const Job& job, Visit visit) const {
     for (const RunId id : job.runs) {
+      if (const Run* run = runs.find(id)) visit(*run);
+    }
+  }
+
+  template <class Visit>
+  void for_each_run(NodeId node, Visit visit) const {
+    for (const RunId id : node_runs[node]) {
       if (const Run* run = runs.find(id)) visit(*run);
     }
   }

@@ -63,7 +63,8 @@ std::optional<Grant> carve(const Demand& demand, const Share& share, NodeId node
     const DeviceMask candidates = make.devices_by_tres[wanted.tres] & ~ledger.devices;
     if (!pick_devices(*grant, candidates, count, demand.binding, make, ledger, room)) return std::nullopt;
   }
-  if (demand.exclusive) grant->devices = make.all_devices;  // All its CPUs are free, so no job holds a device.
+  if (demand.exclusive && ledger.devices != 0) return std::nullopt;  // A suspended job keeps its devices.
+  if (demand.exclusive) grant->devices = make.all_devices;
   if (!pick_units(*grant, demand.exclusive ? Binding::Disable : demand.binding, make, ledger)) return std::nullopt;
   if (room != nullptr && !is_within(tres_of(*grant, make), *room)) return std::nullopt;
   return grant;

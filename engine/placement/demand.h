@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include <algorithm>
 #include "engine/placement/node_index.h"
 #include "trestle/job.h"
 
@@ -35,6 +36,7 @@ struct Demand {
   std::vector<DeviceDemand> devices;  // Typed ones first, so that the untyped do not take their devices.
   Binding binding = Binding::Prefer;
   bool exclusive = false;
+  bool exclusive_to_user = false;
   std::vector<NodeId> required_nodes;  // Ascending, as are the excluded.
   std::vector<NodeId> excluded_nodes;
   Amounts licenses;
@@ -42,6 +44,9 @@ struct Demand {
   Footprint least;  // No placement takes less. Where all nodes are alike, it is usually what every placement takes.
   Footprint on_idle_nodes;
   NodeNeed node_need;
+
+  // False for a node that the job could not use even if it were idle, as far as lists and features tell.
+  bool may_use(NodeId node) const { return !std::ranges::binary_search(excluded_nodes, node); }
 
   std::uint32_t least_tasks() const { return tasks > 0 ? tasks : min_nodes * min_tasks_per_node; }
 

@@ -34,13 +34,18 @@ class Search {
     NodeNeed need = demand_.node_need;
     need.cpus = std::max(need.cpus, NodeNeed::of(std::int64_t{share.tasks} * demand_.cpus_per_task, 0, 0).cpus);
     const auto is_optional = [&](NodeId node) {
-      return !std::ranges::binary_search(demand_.required_nodes, node) &&
-             !std::ranges::binary_search(demand_.excluded_nodes, node);
+      return !std::ranges::binary_search(demand_.required_nodes, node) && demand_.may_use(node);
     };
     if (allowance_ != nullptr) {
       for (const NodeId node : allowance_->counted_nodes) {
         if (is_optional(node) && is_open(node) && visit(node)) return;
       }
+    }
+    if (nodes_.fence != nullptr && nodes_.fence->shortlist != nullptr) {
+      for (const NodeId node : *nodes_.fence->shortlist) {
+        if (uncounted_left_ > 0 && is_optional(node) && !is_counted(node) && is_open(node) && visit(node)) return;
+      }
+      return;
     }
     const std::vector<NodeId>& members = nodes_.cluster.partition(demand_.partition).nodes;
     for (auto at = nodes_.index.find(0, need); at && uncounted_left_ > 0; at = nodes_.index.find(*at + 1, need)) {
@@ -56,16 +61,16 @@ class Search {
 
   std::optional<Grant> try_share(NodeId node, const Share& share) const {
     const Hardware& make = nodes_.cluster.hardware(node);
-    if (allowance_ == nullptr) return carve(demand_, share, node, make, nodes_.ledgers[node], nullptr);
+    if (allowance_ == nullptr) return carve(demand_, share, node, make, nodes_.ledger(node), nullptr);
     Amounts room = *left_;
     room.lower_to(allowance_->per_node);
-    return carve(demand_, share, node, make, nodes_.ledgers[node], &room);
+    return carve(demand_, share, node, make, nodes_.ledger(node), &room);
   }
 
   // The most of the job that the node could hold. `least` must fit.
   Share largest_share(NodeId node, const Share& least) const {
     const Hardware& make = nodes_.cluster.hardware(node);
-    const NodeLedger& ledger = nodes_.ledgers[node];
+    const NodeLedger& ledger = nodes_.ledger(node);
     const Amounts* cap = allowance_ != nullptr ? &allowance_->per_node : nullptr;
     Share most = least;
     most.tasks = std::max(least.tasks, task_capacity(demand_, make, ledger, cap));
@@ -224,14 +229,14 @@ Grants place(const Demand& demand, const NodeView& nodes, const Allowance* allow
 std::optional<Grant> place_after(const Grant& previous, const Demand& demand, const NodeView& nodes) {
   const Share share = even_share(demand, 1);
   const auto try_node = [&](NodeId node) {
-    return carve(demand, share, node, nodes.cluster.hardware(node), nodes.ledgers[node], nullptr);
+    return carve(demand, share, node, nodes.cluster.hardware(node), nodes.ledger(node), nullptr);
   };
   std::optional<Grant> grant = try_node(previous.node);
   if (grant || !demand.required_nodes.empty()) return grant;
   const std::vector<NodeId>& members = nodes.cluster.partition(demand.partition).nodes;
   for (auto at = nodes.cluster.position(previous.node, demand.partition);
        !grant && (at = nodes.index.find(*at + 1, demand.node_need));) {
-    if (!std::ranges::binary_search(demand.excluded_nodes, members[*at])) grant = try_node(members[*at]);
+    if (demand.may_use(members[*at])) grant = try_node(members[*at]);
   }
   return grant;
 }

@@ -8,10 +8,25 @@
 
 namespace trestle::engine {
 
+// What the plan keeps from one job.
+class Fence {
+ public:
+  virtual ~Fence() = default;
+
+  // The node as the job must take it: with all that it may not have counted as in use. Valid until the next call.
+  virtual const NodeLedger& ledger(NodeId node) const = 0;
+
+  // If there is a list, only these nodes are worth a look. It is in the partition's filling order.
+  const std::vector<NodeId>* shortlist = nullptr;
+};
+
 struct NodeView {
   const Cluster& cluster;
   const NodeLedgers& ledgers;
   const NodeIndex& index;  // Of the demand's partition.
+  const Fence* fence = nullptr;
+
+  const NodeLedger& ledger(NodeId node) const { return fence != nullptr ? fence->ledger(node) : ledgers[node]; }
 };
 
 // What limits leave for a job. It steers the choice; whether the result passes them is judged afterwards.

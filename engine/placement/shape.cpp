@@ -193,6 +193,7 @@ MemoryDefault settle_memory(const Resources& asked, const Partition& partition, 
 Result<Demand> shape_demand(const Resources& asked, PartitionId id, const Cluster& cluster) {
   const Partition& partition = cluster.partition(id);
   Demand demand{.partition = id, .binding = asked.binding, .exclusive = asked.exclusive || partition.config->exclusive};
+  demand.exclusive_to_user = asked.exclusive_to_user || partition.config->exclusive_to_user;
   TRESTLE_TRY(check_sizes(asked));
   TRESTLE_TRY(name_nodes(demand, asked, cluster));
   TRESTLE_TRY(name_licenses(demand, asked, cluster));

@@ -54,6 +54,7 @@ struct Effects {
   std::vector<SharedRun> started;
   std::vector<EndedRun> ended;
   std::vector<DroppedTasks> dropped;
+  std::vector<Outcome> finished_arrays;
   std::vector<Incarnation> incarnations;
   std::vector<Receipt> receipts;
   std::vector<Transaction> transactions;

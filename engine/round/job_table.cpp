@@ -98,8 +98,20 @@ void JobTable::restore(std::shared_ptr<Run> run) {
   ++job.running;
   job.runs.push_back(run->id);
   index_name(job.id, *run->assignment->profile);
+  list_on_nodes(*run);
   const RunId id = run->id;
   state_.runs.put(id, std::move(run));
+}
+
+void JobTable::list_on_nodes(const Run& run) {
+  for (const Grant& grant : run.grants) {
+    std::vector<RunId>& runs = state_.node_runs.edit(grant.node);
+    if (runs.size() == runs.capacity()) {
+      std::erase_if(runs, [&](RunId id) { return state_.runs.find(id) == nullptr; });
+      runs.reserve(2 * runs.size() + 8);
+    }
+    runs.push_back(run.id);
+  }
 }
 
 void JobTable::enlist(const Job& job) {
@@ -190,6 +202,7 @@ const Run& JobTable::start(Job& job, Segment& segment, std::shared_ptr<const Ass
   }
   ++job.running;
   job.runs.push_back(head.last_run);
+  list_on_nodes(*run);
   state_.runs.put(head.last_run, run);
   return *effects_.started.emplace_back(std::move(run));
 }
@@ -201,6 +214,7 @@ void JobTable::undo_start() {
   Job& job = state_.jobs.edit(run->assignment->job);
   --job.running;
   job.runs.pop_back();
+  for (const Grant& grant : run->grants) std::erase(state_.node_runs.edit(grant.node), run->id);
   const IndexSet index{{{run->index, run->index}}, job.submission->array ? job.submission->array->step : 1};
   if (Segment* segment = Job::find_segment(job, profile->id)) {
     segment->indices.merge(index);

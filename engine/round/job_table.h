@@ -66,6 +66,7 @@ class JobTable {
   void index_name(JobId id, const Profile& profile);
   void unindex_name(std::uint64_t hash);
   void enlist(const Job& job);
+  void list_on_nodes(const Run& run);
   void drop(const Job& job);
   void release_payload(const PayloadKey& key);
 

@@ -19,6 +19,7 @@ State initial_state(std::shared_ptr<const Cluster> cluster, const Restored& rest
   state.head.time = std::max(state.head.time, now);
   state.policy->apply(restored.head.sequence == 0 ? Policy::founding_records() : restored.policy);
   state.nodes = NodeLedgers(cluster->node_count());
+  state.node_runs = decltype(state.node_runs)(cluster->node_count());
   state.queues = decltype(state.queues)(cluster->partition_count());
   while (state.node_status.size() < cluster->node_count()) state.node_status.push_back({!nodes_report});
   state.cluster = std::move(cluster);

@@ -97,8 +97,8 @@ std::int64_t TermsBook::priority_of(const Qos& qos, const PartitionConfig& parti
   const Config& config = state_.cluster->config();
   std::uint32_t top_factor = 1;
   for (const PartitionConfig& other : config.partitions) top_factor = std::max(top_factor, other.priority_factor);
-  return static_cast<std::int64_t>(std::uint64_t{config.priority_weight_qos} * qos.priority / top_qos_priority_ +
-                                   std::uint64_t{config.priority_weight_partition} * partition.priority_factor /
+  return static_cast<std::int64_t>(std::uint64_t{config.priority.qos_weight} * qos.priority / top_qos_priority_ +
+                                   std::uint64_t{config.priority.partition_weight} * partition.priority_factor /
                                        top_factor);
 }
 

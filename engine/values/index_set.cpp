@@ -62,6 +62,11 @@ void IndexRanges::pop_front() {
   dropped_ = 0;
 }
 
+void IndexRanges::erase(const IndexRange* place) {
+  items_.erase(items_.begin() + (place - items_.data()));
+  if (items_.size() == dropped_) items_.clear();
+}
+
 bool IndexRanges::operator==(const IndexRanges& other) const { return std::ranges::equal(*this, other); }
 
 Result<IndexSet> IndexSet::parse(std::string_view text) {
@@ -173,6 +178,21 @@ void IndexSet::merge(const IndexSet& other) {
   std::ranges::merge(ranges, other.ranges, std::back_inserter(both), begins_before);
   ranges.clear();
   for (const IndexRange& range : both) append(*this, range);
+}
+
+void IndexSet::insert(TaskIndex index) {
+  if (empty() || index > back()) return append(*this, {index, index});
+  const IndexRange* next = first_reaching(*this, index);
+  if (next->first <= index) return;
+  const bool joins_previous = next != ranges.begin() && (next - 1)->last + step == index;
+  if (index + step == next->first) {
+    ranges.at(next).first = joins_previous ? (next - 1)->first : index;
+    if (joins_previous) ranges.erase(next - 1);
+  } else if (joins_previous) {
+    ranges.at(next - 1).last = index;
+  } else {
+    ranges.insert(next, {index, index});
+  }
 }
 
 std::string IndexSet::to_string() const {

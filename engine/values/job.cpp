@@ -20,7 +20,11 @@ constexpr auto state_words = std::to_array<StateWords>({{"PENDING", "PD"},
                                                         {"FAILED", "F"},
                                                         {"CANCELLED", "CA"},
                                                         {"TIMEOUT", "TO"},
-                                                        {"NODE_FAIL", "NF"}});
+                                                        {"NODE_FAIL", "NF"},
+                                                        {"SUSPENDED", "S"},
+                                                        {"PREEMPTED", "PR"},
+                                                        {"DEADLINE", "DL"},
+                                                        {"REQUEUED", "RQ"}});
 
 constexpr std::size_t max_padding = 10;
 constexpr TaskIndex no_index = 4'294'967'294;  // What %a gives outside an array, in Slurm too.
@@ -81,6 +85,12 @@ std::string fill_pattern(std::string_view pattern, const PatternValues& values) 
 
 std::string_view state_name(JobState state) { return state_words.at(static_cast<std::size_t>(state)).name; }
 std::string_view state_code(JobState state) { return state_words.at(static_cast<std::size_t>(state)).code; }
+
+std::vector<JobState> all_job_states() {
+  std::vector<JobState> states(state_words.size());
+  for (std::size_t at = 0; at < states.size(); ++at) states[at] = static_cast<JobState>(at);
+  return states;
+}
 
 std::optional<JobRef> JobRef::parse(std::string_view text) {
   const std::size_t underscore = text.find('_');

@@ -8,8 +8,9 @@
 namespace trestle {
 namespace {
 
-constexpr std::array<std::string_view, 6> flag_names = {"DenyOnLimit",       "OverPartQOS",       "PartitionTimeLimit",
-                                                        "PartitionMinNodes", "PartitionMaxNodes", "NoDecay"};
+constexpr std::array<std::string_view, 7> flag_names = {"DenyOnLimit",       "OverPartQOS",       "PartitionTimeLimit",
+                                                        "PartitionMinNodes", "PartitionMaxNodes", "NoDecay",
+                                                        "NoReserve"};
 
 }  // namespace
 

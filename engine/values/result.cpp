@@ -32,6 +32,19 @@ std::string_view standard_text(ErrorCode code) {
     case ErrorCode::JobNotPending: return "Job is no longer pending execution";
     case ErrorCode::JobNotRunning: return "Job is pending execution";
     case ErrorCode::JobFinished: return "Job has already finished";
+    case ErrorCode::InvalidDependency: return "Job dependency problem";
+    case ErrorCode::CircularDependency: return "Circular job dependency";
+    case ErrorCode::InvalidFeature: return "Invalid feature specification";
+    case ErrorCode::InvalidMemory: return "Memory required by task is not available";
+    case ErrorCode::Disabled: return "Requested operation is presently disabled";
+    case ErrorCode::JobNotSuspended: return "Job is not suspended";
+    case ErrorCode::JobSuspended: return "Job is current suspended, requested operation disabled";
+    case ErrorCode::InvalidReservation: return "Requested reservation is invalid";
+    case ErrorCode::ReservationDenied: return "Access denied to requested reservation";
+    case ErrorCode::ReservationOverlaps: return "Requested reservation overlaps with another reservation";
+    case ErrorCode::ReservationInUse: return "Requested reservation is in use";
+    case ErrorCode::InvalidNodeState: return "Invalid node state specified";
+    case ErrorCode::NodesBusy: return "Requested nodes are busy";
   }
   return {};
 }

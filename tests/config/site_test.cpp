@@ -201,7 +201,7 @@ TEST(Cluster, ReadsItsSettings) {
   EXPECT_EQ(site.config.licenses.at(0).name, "matlab");
   EXPECT_EQ(site.config.licenses.at(0).count, 3);
   EXPECT_EQ(site.config.licenses.at(1).count, 1);
-  EXPECT_EQ(site.config.priority_weight_qos, 0);
+  EXPECT_EQ(site.config.priority.qos_weight, 0);
 }
 
 TEST(Cluster, ListsEachUnusedSettingOnce) {

@@ -23,9 +23,7 @@ T sure(Result<T> result) {
   if constexpr (!std::is_void_v<T>) return std::move(*result);
 }
 
-const std::vector<JobState> all_states = {JobState::Pending,   JobState::Running, JobState::Completing,
-                                          JobState::Completed, JobState::Failed,  JobState::Cancelled,
-                                          JobState::Timeout,   JobState::NodeFail};
+const std::vector<JobState> all_states = all_job_states();
 
 std::string line_of(const JobInfo& info) {
   const JobSettings& settings = info.settings;

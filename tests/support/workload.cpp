@@ -15,7 +15,7 @@ Config Workload::cluster() {
   config.partitions[1].nodes.erase(config.partitions[1].nodes.begin());
   config.partitions[1].qos = "part";
   config.partitions[1].priority_tier = 1 + below(2);
-  config.priority_weight_qos = 1000;
+  config.priority.qos_weight = 1000;
   config.safe_budgets = one_in(2);
   config.usage_half_life = Minutes(30 * below(2));
   config.over_time_limit = Minutes(below(2));

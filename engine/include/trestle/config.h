@@ -58,6 +58,14 @@ struct BillingWeight {
   bool operator==(const BillingWeight&) const = default;
 };
 
+/// What a job gets for each of its GPUs, if it names no CPUs or no memory.
+struct GpuDefaults {
+  std::optional<std::uint32_t> cpus;
+  std::optional<Mebibytes> memory;
+
+  bool operator==(const GpuDefaults&) const = default;
+};
+
 struct PartitionConfig {
   std::string name;
   std::vector<NodeId> nodes;  ///< Ascending, each once.
@@ -79,6 +87,15 @@ struct PartitionConfig {
   std::vector<std::string> deny_qos;
   std::vector<std::string> allow_groups;
   std::vector<BillingWeight> billing_weights;  ///< With none, a job is billed its CPUs.
+  MemoryDefault max_memory;  ///< MaxMemPerCPU and MaxMemPerNode. This and the next override the cluster's.
+  GpuDefaults gpu_defaults;
+  std::optional<std::uint32_t> max_cpus_per_node;
+  bool exclusive_to_user = false;           ///< ExclusiveUser
+  std::optional<PreemptMode> preempt_mode;  ///< What becomes of its jobs. The cluster's unless given.
+  Seconds grace_time{0};
+  bool is_hidden = false;
+  bool root_only = false;
+  bool requires_reservation = false;
 
   bool operator==(const PartitionConfig&) const = default;
 };
@@ -105,6 +122,40 @@ struct PrivateData {
   bool partitions = false;
 };
 
+/// A switch of topology.conf. It has nodes or switches below it, and not both.
+struct SwitchConfig {
+  std::string name;
+  std::vector<NodeId> nodes;            ///< Ascending.
+  std::vector<std::uint32_t> switches;  ///< Positions in `Config::switches`.
+  std::uint32_t link_speed = 1;
+};
+
+/// PreemptType: whether a job may preempt those of the QOS that its own lists, or those of partitions in lower tiers.
+enum class PreemptType { None, Qos, PartitionTier };
+
+struct PreemptionConfig {
+  PreemptType type = PreemptType::None;
+  PreemptMode mode = PreemptMode::Off;  ///< For a QOS or a partition that sets none.
+  Seconds exempt_time{0};               ///< How long a job runs before it can be preempted.
+  bool sends_user_signal = false;       ///< A victim gets its `--signal` when it is chosen.
+};
+
+/// All weights are 0 unless PriorityType=priority/multifactor.
+struct PriorityConfig {
+  bool is_multifactor = false;
+  std::uint32_t age_weight = 0;
+  std::uint32_t association_weight = 0;
+  std::uint32_t fair_share_weight = 0;
+  std::uint32_t size_weight = 0;
+  std::uint32_t partition_weight = 0;
+  std::uint32_t qos_weight = 0;
+  std::vector<BillingWeight> tres_weights;
+  Minutes max_age{7 * 24 * 60};
+  Minutes period{5};  ///< PriorityCalcPeriod
+  bool favours_small = false;
+  std::vector<std::string> flags;  ///< PriorityFlags, in upper case.
+};
+
 struct Config {
   std::string cluster_name = "trestle";
   std::vector<NodeConfig> nodes;
@@ -119,9 +170,7 @@ struct Config {
   std::uint32_t max_array_size = 10'000'001;  ///< Indices lie below this.
   std::optional<std::int64_t> max_job_count;  ///< Waiting and running tasks.
   std::uint64_t first_job_id = 1;
-  // Both are 0 unless PriorityType=priority/multifactor.
-  std::uint32_t priority_weight_qos = 0;
-  std::uint32_t priority_weight_partition = 0;
+  PriorityConfig priority;
   Seconds min_job_age{300};  ///< How long an ended job is still shown with the queue.
   Minutes over_time_limit{0};
   Uid administrator = 0;  ///< SlurmUser. Root is always one.
@@ -130,6 +179,16 @@ struct Config {
   bool safe_budgets = false;
   Minutes usage_half_life{0};  ///< Of spent minutes. With 0 they never decay.
   PrivateData private_data;
+  MemoryDefault max_memory;
+  GpuDefaults gpu_defaults;
+  std::vector<SwitchConfig> switches;  ///< Empty unless TopologyPlugin=topology/tree.
+  Seconds max_switch_wait{300};
+  PreemptionConfig preemption;
+  /// bf_max_job_test: how many of the jobs that wait for resources no lesser job may delay.
+  std::uint32_t protected_jobs = 500;
+  bool requeue_jobs = true;                 ///< JobRequeue
+  bool kill_on_invalid_dependency = false;  ///< kill_invalid_depend
+  Minutes reservation_overrun{0};           ///< How long a job may outlast its reservation.
 };
 
 /// Checks what the engine relies on: unique names, sizes within the limits above, node ids and cores in range.

@@ -20,7 +20,8 @@ struct Placement {
   std::uint32_t tasks = 0;
   std::uint32_t cpus = 0;
   Mebibytes memory = 0;
-  std::uint64_t devices = 0;  ///< A bit for each of `NodeConfig::devices`.
+  std::uint64_t devices = 0;      ///< A bit for each of `NodeConfig::devices`.
+  std::uint32_t usable_cpus = 0;  ///< Fewer than `cpus` if the job leaves some threads of its cores idle.
 };
 
 /// An order to run a job's script on the first of its nodes. Pointers and views last until `dispatch` returns.
@@ -45,7 +46,13 @@ struct Launch {
   std::string_view environment;
 };
 
-enum class KillCause { Cancelled, TimeLimit, Signal };
+/// The numbers are stored: add at the end.
+enum class KillCause { Cancelled, TimeLimit, Signal, Requeued, Preempted, NodeFailed, Suspend, Resume };
+
+/// With the other causes, a run only takes a signal, stands still or goes on.
+inline bool ends_the_run(KillCause cause) {
+  return cause != KillCause::Signal && cause != KillCause::Suspend && cause != KillCause::Resume;
+}
 
 /// An order to end a run, or only to signal it. The run holds its resources until `ReportEnds` says that it is over.
 struct Kill {
@@ -64,6 +71,25 @@ struct Orders {
   Scheduler* scheduler = nullptr;  ///< Recovered jobs may start before `Scheduler::open` has returned it.
 };
 
+/// One change to a job. Pointers and views last until `Executor::notify` returns.
+struct JobEvent {
+  enum class Kind { Submitted, Updated, Started, Suspended, Resumed, Ended, Requeued, Left };
+
+  Kind kind = Kind::Submitted;  ///< `Left` follows the end of a job, or of an array's last task.
+  JobId id{};
+  JobId array_id{};  ///< 0 outside an array.
+  IndexSet indices;  ///< Empty outside an array.
+  JobState state = JobState::Pending;
+  Uid uid = 0;
+  std::string_view user;
+  const JobSettings* settings = nullptr;
+  std::string_view partition;
+  Time submit_time{};
+  std::optional<Time> start_time;
+  std::uint32_t exit_status = 0;
+  std::uint32_t exit_signal = 0;
+};
+
 /// Called from one thread of the scheduler's, round after round, and before the round's replies.
 /// A call may use `Scheduler::send`, and must not wait for an answer: later rounds wait for it to return.
 class Executor {
@@ -76,6 +102,12 @@ class Executor {
   /// The journal could not be written. From now on every request is refused with this error; opening the state again
   /// goes on from the last durable round.
   virtual void halt(const Error& error) = 0;
+
+  /// Asked each round. Unless it is true, the round's only events are those of jobs that ask for mail.
+  virtual bool wants_all_events() const { return false; }
+
+  /// What a round did to jobs, in order. It is on disk already.
+  virtual void notify(Time /*time*/, std::span<const JobEvent> /*events*/) {}
 };
 
 }  // namespace trestle

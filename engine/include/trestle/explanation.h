@@ -55,6 +55,8 @@ struct NodeCensus {
   std::uint32_t not_responding = 0;
   std::uint32_t busy = 0;
   std::uint32_t free = 0;
+  std::uint32_t reserved = 0;  ///< They have room, which a reservation keeps from the job.
+  std::uint32_t planned = 0;   ///< They have room, which a job ahead in line needs before this one would end.
 };
 
 struct Explanation {
@@ -65,6 +67,9 @@ struct Explanation {
   std::vector<Blocker> blockers;
   std::vector<NodeCensus> nodes;
   std::uint64_t other_waiting_tasks = 0;  ///< Of those asked about, with other settings.
+  std::optional<Time> expected_start;
+  std::string expected_nodes;
+  std::vector<std::string> preemptions;  ///< In plain words: what was preempted for the job, or what it was for.
 };
 
 struct LimitInEffect {

@@ -49,6 +49,11 @@ class IndexRanges {
   }
   void push_back(IndexRange range) { emplace_back() = range; }
   void clear() { items_.clear(); }
+  void insert(const IndexRange* place, IndexRange range) {
+    items_.insert(items_.begin() + (place - items_.data()), range);
+  }
+  void erase(const IndexRange* place);
+  IndexRange& at(const IndexRange* place) { return items_[static_cast<std::size_t>(place - items_.data())]; }
   void pop_front();
 
   bool operator==(const IndexRanges& other) const;
@@ -90,6 +95,9 @@ struct IndexSet {
 
   /// Adds the members of `other`. Both must have been cut from one set by the two functions above.
   void merge(const IndexSet& other);
+
+  /// Adds one index, which must suit the step. It costs little near the end of the set.
+  void insert(TaskIndex index);
 
   template <class Visit>
   void for_each(Visit visit) const {

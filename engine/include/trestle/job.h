@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "trestle/dependency.h"
 #include "trestle/index_set.h"
 #include "trestle/units.h"
 
@@ -22,7 +23,7 @@ inline constexpr std::size_t max_text_bytes = 128 << 10;
 inline constexpr std::uint32_t max_request_count = 16'777'216;
 
 /// What a count of devices is multiplied by.
-enum class Per { Node, Job, Task };
+enum class Per { Node, Job, Task, Socket };
 
 struct GresRequest {
   std::string name;  ///< `gpu`, in lower case.
@@ -36,6 +37,7 @@ struct GresRequest {
 struct LicenseRequest {
   std::string name;
   std::uint32_t count = 1;
+  bool is_bare = false;  ///< It was written without a count, and is shown so.
 
   bool operator==(const LicenseRequest&) const = default;
 };
@@ -60,11 +62,35 @@ struct Resources {
   std::string required_nodes;  ///< A host list.
   std::string excluded_nodes;  ///< A host list.
   std::vector<LicenseRequest> licenses;
+  std::string constraint;  ///< An expression over node features, such as `(intel|amd)&ib`.
+  std::string prefer;      ///< The same, tried first and given up if no such nodes are free.
+  std::optional<Mebibytes> memory_per_gpu;
+  Mebibytes tmp_disk = 0;  ///< This and the next two are the least that each node must have.
+  std::uint32_t sockets_per_node = 0;
+  std::uint32_t cores_per_socket = 0;
+  std::uint32_t threads_per_core = 0;  ///< How many of each core's threads the tasks use.
+  std::uint32_t tasks_per_core = 0;
+  std::uint32_t tasks_per_socket = 0;
+  std::uint32_t tasks_per_gpu = 0;
+  std::uint32_t cpus_per_gpu = 0;
+  std::uint32_t switches = 0;  ///< The most leaf switches, until `JobSettings::switch_wait` is over.
+  bool contiguous = false;
+  bool exclusive_to_user = false;  ///< Its nodes are shared only with the same user's jobs.
 
   bool operator==(const Resources&) const = default;
 };
 
 enum class Hold { None, User, Administrator };
+
+/// When mail is sent. The numbers are stored: add at the end.
+enum class MailEvent { Begin, End, Fail, Requeue, InvalidDependency, TimeLimit, Time90, Time80, Time50, ArrayTasks };
+
+struct Mail {
+  std::vector<MailEvent> events;
+  std::string user;  ///< The job's owner unless given.
+
+  bool operator==(const Mail&) const = default;
+};
 
 /// What an update can change, for some of an array's tasks or for all.
 struct JobSettings {
@@ -79,8 +105,28 @@ struct JobSettings {
   Hold hold = Hold::None;
   /// The administrator who set the time limit, which then passes every cap on it. Ignored in a submission.
   std::optional<Uid> time_limit_set_by;
+  Dependencies dependencies;  ///< Those that are met drop out.
+  std::optional<Time> begin;
+  std::optional<Time> deadline;                    ///< The job ends as DEADLINE once it could no longer finish by then.
+  std::optional<bool> requeue;                     ///< `Config::requeue_jobs` unless given.
+  std::optional<bool> kill_on_invalid_dependency;  ///< The cluster's setting unless given.
+  std::string reservation;
+  std::optional<Seconds> switch_wait;     ///< At most, and unless given, `Config::max_switch_wait`.
+  std::optional<std::uint32_t> priority;  ///< Replaces the computed one. Only an operator may set it.
+  Mail mail;
+  std::string admin_comment;   ///< Only an operator may set it.
+  std::uint32_t restarts = 0;  ///< How often it has been requeued. Ignored in a submission.
 
   bool operator==(const JobSettings&) const = default;
+};
+
+/// `--signal`: sent once, `lead` before the time limit.
+struct WarningSignal {
+  std::uint32_t signal = 0;  ///< 0 for none.
+  Seconds lead{60};
+  bool script_only = false;
+
+  bool operator==(const WarningSignal&) const = default;
 };
 
 /// How a node runs the script.
@@ -96,6 +142,9 @@ struct JobProgram {
   std::uint32_t umask = 022;
   std::string submit_dir;
   std::string submit_host;
+  WarningSignal warning;
+  std::string wckey;
+  bool uses_login_environment = false;  ///< `--get-user-env`
 
   bool operator==(const JobProgram&) const = default;
 };
@@ -109,15 +158,31 @@ struct ArrayOutline {
 };
 
 /// The numbers are stored: add at the end.
-enum class JobState { Pending, Running, Completing, Completed, Failed, Cancelled, Timeout, NodeFail };
+enum class JobState {
+  Pending,
+  Running,
+  Completing,
+  Completed,
+  Failed,
+  Cancelled,
+  Timeout,
+  NodeFail,
+  Suspended,
+  Preempted,
+  Deadline,
+  Requeued
+};
 
 /// `PENDING` and `PD`.
 std::string_view state_name(JobState state);
 std::string_view state_code(JobState state);
 
 inline bool has_ended(JobState state) {
-  return state != JobState::Pending && state != JobState::Running && state != JobState::Completing;
+  return state != JobState::Pending && state != JobState::Running && state != JobState::Completing &&
+         state != JobState::Suspended;
 }
+
+std::vector<JobState> all_job_states();
 
 /// A job, a whole array, a task by its own id, or some tasks of an array.
 struct JobRef {
@@ -140,6 +205,9 @@ struct JobFilter {
   std::vector<JobState> states;
   std::vector<std::string> nodes;
   bool own = false;  ///< Only the caller's jobs.
+  std::vector<std::string> reservations;
+  std::vector<std::string> licenses;
+  std::vector<std::string> wckeys;
 };
 
 /// What a file name pattern may refer to.

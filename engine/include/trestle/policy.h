@@ -15,7 +15,15 @@
 namespace trestle {
 
 /// The numbers are stored: add at the end.
-enum class QosFlag { DenyOnLimit, OverPartQos, PartitionTimeLimit, PartitionMinNodes, PartitionMaxNodes, NoDecay };
+enum class QosFlag {
+  DenyOnLimit,
+  OverPartQos,
+  PartitionTimeLimit,
+  PartitionMinNodes,
+  PartitionMaxNodes,
+  NoDecay,
+  NoReserve
+};
 
 std::string_view flag_name(QosFlag flag);
 std::optional<QosFlag> find_flag(std::string_view name);
@@ -34,8 +42,13 @@ struct Qos {
   Limits limits;
   std::vector<OwnLimits> account_limits;
   std::vector<OwnLimits> user_limits;
-  std::optional<double> limit_factor;  ///< Multiplies the associations' limits on TRES for this QOS's jobs.
-  double usage_factor = 1;             ///< Weighs its jobs in the limits that count minutes.
+  std::optional<double> limit_factor;       ///< Multiplies the associations' limits on TRES for this QOS's jobs.
+  double usage_factor = 1;                  ///< Weighs its jobs in the limits that count minutes.
+  std::vector<std::string> preempts;        ///< The QOS whose jobs its own may preempt. Sorted.
+  std::optional<PreemptMode> preempt_mode;  ///< What becomes of its own jobs. The cluster's unless given.
+  Seconds grace_time{0};
+  std::optional<Seconds> preempt_exempt_time;  ///< The cluster's unless given.
+  std::uint32_t min_priority_to_reserve = 0;   ///< MinPrioThreshold: the plan protects no job of a lower priority.
 };
 
 /// `Fairshare=parent`, as a number of shares.
@@ -54,6 +67,8 @@ struct Association {
   std::string default_qos;                      ///< Inherited unless set.
   Limits limits;  ///< Group limits bind everything below. The others are inherited unless set lower down.
   std::vector<std::string> coordinators;  ///< Of an account: users who manage it, and all below it. Sorted.
+  std::optional<std::uint32_t> priority;  ///< Inherited unless set, as is the next.
+  std::optional<std::uint32_t> min_priority_to_reserve;
 };
 
 enum class AdminLevel { None, Operator, Administrator };
@@ -144,6 +159,14 @@ struct EditPolicy {
 
   Conditions conditions;  ///< Narrow what Modify and Delete pick.
   bool is_trial = false;  ///< Answers as if it had been carried out, and changes nothing.
+
+  ListChange<std::string> preempts;  ///< QOS, as are the next three.
+  std::optional<PreemptMode> preempt_mode;
+  std::optional<Seconds> grace_time;
+  std::optional<Seconds> preempt_exempt_time;           ///< A negative one clears it.
+  bool clears_preempt_mode = false;                     ///< `PreemptMode=cluster`
+  std::optional<std::int64_t> min_priority_to_reserve;  ///< `no_limit` clears it.
+  bool clears_priority = false;                         ///< `Priority=-1`
 
   bool changes_usage() const { return resets_usage || !usage_changes.empty(); }
 };

@@ -12,6 +12,7 @@
 #include "trestle/explanation.h"
 #include "trestle/job.h"
 #include "trestle/policy.h"
+#include "trestle/reservation.h"
 #include "trestle/result.h"
 #include "trestle/status.h"
 
@@ -25,6 +26,7 @@ struct SubmitJob {
   std::uint32_t throttle = 0;  ///< The most tasks that run at once; 0 for no limit.
   std::string script;
   std::string environment;  ///< `NAME=value` entries, each ended by a NUL byte.
+  bool is_trial = false;    ///< Queues nothing, and is answered with `Forecast`.
 };
 
 /// Changes the fields that are set, in the tasks that wait. Running tasks take only the name, the comment and the time
@@ -58,6 +60,23 @@ struct UpdateJobs {
   std::optional<std::string> required_nodes;
   std::optional<std::string> excluded_nodes;
   std::optional<std::vector<LicenseRequest>> licenses;
+  std::optional<Dependencies> dependencies;
+  std::optional<Time> begin;
+  std::optional<Time> deadline;
+  std::optional<Time> end_time;  ///< Sets the time limit of the tasks that run.
+  std::optional<bool> requeue;
+  std::optional<std::string> reservation;
+  std::optional<std::string> constraint;
+  std::optional<std::string> prefer;
+  std::optional<bool> exclusive;
+  std::optional<bool> contiguous;
+  std::optional<Mebibytes> tmp_disk;
+  std::optional<std::uint32_t> switches;
+  std::optional<Seconds> switch_wait;
+  std::optional<std::uint32_t> priority;  ///< A release gives the job its computed one again.
+  std::optional<std::vector<MailEvent>> mail_events;
+  std::optional<std::string> mail_user;
+  std::optional<std::string> admin_comment;
 };
 
 /// Ends the jobs that the filter picks, or signals those that run. Another user's job is an error if it was named by
@@ -67,6 +86,29 @@ struct CancelJobs {
   JobFilter filter;
   std::uint32_t signal = 0;  ///< 0 cancels.
   bool script_only = false;  ///< Signals the script's own process, and not those that it started.
+};
+
+/// Answered with `JobOutcomes`.
+struct ControlJobs {
+  enum class Action {
+    Requeue,  ///< Ends the tasks that run, and has them wait again. Tasks that have lately ended wait again too.
+    RequeueAndHold,
+    Suspend,  ///< A suspended task gives up its CPUs, and keeps all else. For operators only, as is the next.
+    Resume,   ///< It goes on as soon as it can have its CPUs back.
+  };
+
+  Action action = Action::Requeue;
+  std::vector<JobRef> jobs;
+};
+
+/// Changes all the nodes or none. For administrators only. Answered with `PolicyEdited`.
+struct UpdateNodes {
+  enum class State { Drain, Down, Fail, Resume, Undrain };
+
+  std::string nodes;  ///< A host list, or `ALL`.
+  std::optional<State> state;
+  std::optional<std::string> reason;
+  std::optional<std::string> comment;
 };
 
 /// Changes a partition's limits, state, QOS, priority or access lists, until its line in the configuration changes.
@@ -106,6 +148,15 @@ struct ReportNode {
 struct JobsQuery {
   JobFilter filter;
   bool detailed = false;
+  bool with_forecast = false;
+  bool with_factors = false;
+  /// With `since`, lists from history the jobs that were in one of the filter's states at some time between these two.
+  std::optional<Time> since;
+  std::optional<Time> until;
+  bool with_requeued_runs = false;  ///< With `since`. Otherwise a task is listed once, as it last stood.
+  /// Without `since`, a long list may be read in parts: from this job or array on, and about this many (0 for all).
+  JobId from{};
+  std::uint32_t most_jobs = 0;
 };
 
 /// Answered with `Explanation`.
@@ -144,16 +195,31 @@ struct TransactionsQuery {
   std::optional<Time> end;  ///< The first moment that is left out.
 };
 
+/// Answered with `JobProgress`, also long after the job has ended.
+struct ProgressQuery {
+  JobRef job;
+};
+
+/// Answered with `Script`, to the job's owner or an operator.
+struct ScriptQuery {
+  JobRef job;
+};
+
+/// Answered with `ShareList`.
+struct SharesQuery {};
+
 using Command =
     std::variant<SubmitJob, UpdateJobs, CancelJobs, EditPolicy, ReportEnds, ReportNode, JobsQuery, WhyQuery,
-                 LimitsQuery, UpdatePartition, ClusterQuery, PolicyQuery, AuditQuery, LoadPolicy, TransactionsQuery>;
+                 LimitsQuery, UpdatePartition, ClusterQuery, PolicyQuery, AuditQuery, LoadPolicy, TransactionsQuery,
+                 ControlJobs, UpdateNodes, EditReservation, ProgressQuery, ScriptQuery, SharesQuery>;
 
 /// Queries change nothing, and are answered off the rounds' path.
 template <class Kind>
 concept QueryCommand =
     std::same_as<Kind, JobsQuery> || std::same_as<Kind, ClusterQuery> || std::same_as<Kind, PolicyQuery> ||
     std::same_as<Kind, AuditQuery> || std::same_as<Kind, WhyQuery> || std::same_as<Kind, LimitsQuery> ||
-    std::same_as<Kind, TransactionsQuery>;
+    std::same_as<Kind, TransactionsQuery> || std::same_as<Kind, ProgressQuery> || std::same_as<Kind, ScriptQuery> ||
+    std::same_as<Kind, SharesQuery>;
 
 struct Request {
   Caller caller;
@@ -170,6 +236,20 @@ struct Done {};
 struct Submitted {
   JobId id{};
   std::vector<std::string> warnings;  ///< Why the job cannot start under today's limits, whatever else ends.
+};
+
+/// Where and when a job would start if it were submitted now.
+struct Forecast {
+  JobId id{};  ///< The one that it would get.
+  std::string partition;
+  std::optional<Time> start;  ///< None if no start can be foreseen.
+  std::string nodes;
+  std::uint32_t cpus = 0;
+  std::vector<std::string> warnings;
+};
+
+struct Script {
+  std::string text;
 };
 
 struct JobFailure {
@@ -197,8 +277,9 @@ struct PolicyEdited {
   std::vector<AssociationName> associations;
 };
 
-using Reply = std::variant<Error, Done, Submitted, JobOutcomes, PolicyEdited, JobList, ClusterInfo, PolicyInfo,
-                           AuditReport, Explanation, LimitsInEffect, TransactionList>;
+using Reply =
+    std::variant<Error, Done, Submitted, JobOutcomes, PolicyEdited, JobList, ClusterInfo, PolicyInfo, AuditReport,
+                 Explanation, LimitsInEffect, TransactionList, Forecast, JobProgress, Script, ShareList>;
 
 template <class Answer>
 Reply as_reply(Result<Answer> result) {

@@ -36,6 +36,19 @@ enum class ErrorCode {
   JobNotPending,
   JobNotRunning,
   JobFinished,
+  InvalidDependency,
+  CircularDependency,
+  InvalidFeature,
+  InvalidMemory,
+  Disabled,
+  JobNotSuspended,
+  JobSuspended,
+  InvalidReservation,
+  ReservationDenied,
+  ReservationOverlaps,
+  ReservationInUse,
+  InvalidNodeState,
+  NodesBusy,
 };
 
 struct Error {

@@ -27,12 +27,21 @@ struct DaemonSettings {
   Seconds kill_wait{30};
   Seconds message_timeout{10};
   bool config_overrides = false;  ///< Nodes may claim more than their host has.
+  std::string mail_program;       ///< MailProg, or empty for the system's `mail`.
+  std::string mail_domain;
+};
+
+/// One key of slurm.conf and its value, as `scontrol show config` prints them.
+struct ShownSetting {
+  std::string key;
+  std::string value;
 };
 
 struct Site {
   Config config;
   DaemonSettings daemons;
   std::vector<std::string> unused;  ///< A line to print for each setting that has no effect.
+  std::vector<ShownSetting> shown;  ///< By key, with the defaults.
 };
 
 /// Gives a file's text, nothing if there is no such file, or an error that names the file and the cause.

@@ -10,6 +10,7 @@
 #include "trestle/job.h"
 #include "trestle/policy.h"
 #include "trestle/quantities.h"
+#include "trestle/reservation.h"
 
 namespace trestle {
 
@@ -36,6 +37,21 @@ struct NodeShare {
   Mebibytes memory = 0;
   IndexSet cpu_ids;
   std::vector<HeldDevices> devices;
+};
+
+/// What makes up a waiting job's priority in one partition and QOS. Each factor lies between 0 and 1, before its
+/// weight.
+struct PriorityFactors {
+  std::string partition;
+  std::string qos;
+  std::uint32_t priority = 0;
+  double age = 0;
+  double association = 0;
+  double fair_share = 0;
+  double size = 0;
+  double partition_factor = 0;
+  double qos_factor = 0;
+  std::vector<BillingWeight> tres;
 };
 
 /// One job, one array task that has started, or array tasks that have not and share their settings.
@@ -71,12 +87,61 @@ struct JobInfo {
   std::vector<TresAmount> tres;
   std::vector<NodeShare> shares;
   std::optional<JobProgram> program;
+
+  std::optional<Time> eligible_time;  ///< Since when no hold, dependency or begin time has kept it back.
+  std::optional<Time> accrue_time;    ///< Since when its age has counted.
+  std::optional<Time> suspend_time;   ///< While it is suspended.
+  Seconds suspended_for{0};           ///< In all, until now or its end.
+  std::optional<Time> preempt_time;   ///< When it was chosen as a victim,
+  JobId preempted_for{};              ///< and for which job.
+  std::optional<Uid> cancelled_by;
+  bool may_requeue = false;
+  bool was_requeued = false;  ///< This run is over, and its task waited again.
+  std::string wckey;
+
+  // Only with `JobsQuery::with_forecast`, and only if a start can be foreseen.
+  std::optional<Time> expected_start;
+  std::string expected_nodes;
+
+  std::vector<PriorityFactors> factors;    ///< Only with `JobsQuery::with_factors`.
+  std::vector<TresAmount> requested_tres;  ///< Only with `JobsQuery::detailed`.
 };
 
 struct JobList {
   Time now{};
-  std::vector<JobInfo> jobs;   ///< In no particular order.
-  std::vector<JobId> unknown;  ///< Ids in the filter that name no job, live or lately ended.
+  std::vector<JobInfo> jobs;       ///< In no particular order.
+  std::vector<JobId> unknown;      ///< Ids in the filter that name no job, live or lately ended.
+  std::optional<JobId> more_from;  ///< If `JobsQuery::most_jobs` cut the list short: the next `JobsQuery::from`.
+  PriorityConfig weights;          ///< Only with `JobsQuery::with_factors`.
+};
+
+/// How far a job or an array has got. Counts are of tasks.
+struct JobProgress {
+  Time now{};
+  JobId id{};
+  std::string name;
+  bool is_array = false;
+  std::uint64_t waiting = 0;
+  std::uint64_t running = 0;
+  std::uint64_t completed = 0;
+  IndexSet failed;  ///< Those that ended in any other way, or were cancelled before they started.
+  /// The highest of its tasks that have ended, where a signal or a cancellation counts as 1.
+  std::uint32_t exit_status = 0;
+  Time submit_time{};
+  std::optional<Time> end_time;  ///< Once no task is left.
+};
+
+/// What an administrator has said of a node. It is stored: add members at the end.
+struct NodeNote {
+  bool is_drained = false;  ///< It finishes its jobs and takes no more.
+  bool is_down = false;     ///< Its jobs were ended.
+  bool is_failing = false;  ///< As drained.
+  std::string reason;
+  std::string reason_by;
+  Time reason_time{};
+  std::string comment;
+
+  bool operator==(const NodeNote&) const = default;
 };
 
 struct NodeInfo {
@@ -87,6 +152,11 @@ struct NodeInfo {
   std::uint64_t allocated_devices = 0;  ///< A bit for each of `config.devices`.
   std::vector<TresAmount> configured_tres;
   std::vector<TresAmount> allocated_tres;
+  NodeNote note;            ///< With what the configuration says, unless an administrator has overruled that.
+  std::string reservation;  ///< One that holds it now.
+  bool is_in_maintenance = false;
+  bool is_completing = false;
+  bool is_planned = false;  ///< It is idle, and kept for a job that waits.
 };
 
 struct PartitionInfo {
@@ -94,10 +164,22 @@ struct PartitionInfo {
   std::vector<TresAmount> tres;
 };
 
+struct LicenseInfo {
+  std::string name;
+  std::int64_t total = 0;
+  std::int64_t used = 0;
+  std::int64_t reserved = 0;
+};
+
 struct ClusterInfo {
   std::string name;
   std::vector<NodeInfo> nodes;
   std::vector<PartitionInfo> partitions;
+  Time now{};
+  std::vector<LicenseInfo> licenses;
+  std::vector<Reservation> reservations;
+  std::vector<SwitchConfig> switches;
+  PreemptionConfig preemption;
 };
 
 /// What a counter holds.
@@ -110,6 +192,7 @@ struct Usage {
   std::vector<std::int64_t> spent_minutes;   ///< As `tres`. These two are empty unless a limit has them counted.
   std::vector<std::int64_t> booked_minutes;  ///< As `tres`.
   std::optional<std::int64_t> spent_wall_minutes;
+  std::int64_t accruing_jobs = 0;  ///< Counted only under a limit on them.
 };
 
 struct QosInfo {
@@ -135,6 +218,29 @@ struct PolicyInfo {
   std::vector<AssociationInfo> associations;  ///< Depth first; under an account, users and then accounts, by name.
   std::vector<User> users;                    ///< By name.
   bool is_redacted = false;                   ///< PrivateData hides some of it from the caller.
+};
+
+/// One association's place in the fair-share tree.
+struct ShareInfo {
+  std::string account;
+  std::string user;
+  std::string partition;
+  std::uint32_t depth = 0;
+  std::uint32_t shares = 0;
+  double normalised_shares = 0;  ///< Among its siblings.
+  double usage = 0;              ///< Billed seconds, less decay.
+  double normalised_usage = 0;   ///< Of the cluster's.
+  double effective_usage = 0;    ///< Among its siblings.
+  double level = 0;              ///< Its shares over its usage, among its siblings. It may be infinite.
+  std::optional<double> factor;  ///< Of a user.
+  Limits budgets;                ///< Its GrpTRESMins.
+  std::vector<TresAmount> spent_minutes;
+  std::vector<TresAmount> booked_minutes;
+};
+
+struct ShareList {
+  std::string cluster;
+  std::vector<ShareInfo> shares;  ///< In the order of `PolicyInfo::associations`.
 };
 
 struct TransactionList {

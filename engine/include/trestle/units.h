@@ -16,6 +16,9 @@ enum class RunId : std::uint64_t {};
 /// A node's position in `Config::nodes`.
 enum class NodeId : std::uint32_t {};
 
+/// What becomes of a job that is preempted. With `Off` it is not. The numbers are stored: add at the end.
+enum class PreemptMode { Off, Cancel, Requeue, Suspend };
+
 using Uid = std::uint32_t;
 using Gid = std::uint32_t;
 using Mebibytes = std::int64_t;
