@@ -16,6 +16,7 @@ add_library(trestle_command_parsers STATIC
   requests/submission.cpp
   requests/transactions.cpp
   syntax/compose.cpp
+  syntax/dates.cpp
   syntax/options.cpp
   syntax/words.cpp)
 trestle_expose_folder(trestle_command_parsers PUBLIC apps)
