@@ -61,13 +61,14 @@ Verdict read_private_data(Draft& draft, Value value) {
   PrivateData& hidden = draft.config.private_data = {};
   for (const std::string& word : split_list(value)) {
     // Trestle keeps nothing of these kinds.
-    if (is_one_of(word, "none cloud events event reservations reservation")) continue;
+    if (is_one_of(word, "none cloud events event")) continue;
     bool* flag = nullptr;
     if (Verdict verdict = read_choice<bool*>(word, flag,
                                              {{"accounts account", &hidden.accounts},
                                               {"jobs job", &hidden.jobs},
                                               {"nodes node", &hidden.nodes},
                                               {"partitions partition", &hidden.partitions},
+                                              {"reservations reservation", &hidden.reservations},
                                               {"usage", &hidden.usage},
                                               {"users user", &hidden.users}})) {
       return verdict;

@@ -69,9 +69,15 @@ constexpr Key<NodeSetLine> set_keys[] = {
     {"Feature", [](NodeSetLine& s, Value v) { return read_text(v, s.feature); }},
 };
 
-std::string drain_reason(const NodeLine& line) {
-  if (line.idle_state.empty()) return {};
-  return line.reason.empty() ? concat("State=", line.idle_state, " in slurm.conf") : line.reason;
+void set_outage(NodeConfig& node, const NodeLine& line) {
+  const std::string& state = line.idle_state;
+  node.drain_reason.clear();
+  if (state.empty()) return;
+  node.drain_reason = line.reason.empty() ? concat("State=", state, " in slurm.conf") : line.reason;
+  node.outage = NodeOutage::Future;
+  if (state == "DRAIN") node.outage = NodeOutage::Drain;
+  if (state == "DOWN") node.outage = NodeOutage::Down;
+  if (state == "FAIL") node.outage = NodeOutage::Fail;
 }
 
 // Sockets follow from CPUs, or CPUs from sockets. Given both, CPUs must count the threads, the cores or the sockets.
@@ -95,7 +101,7 @@ Result<NodeConfig> derive_node(const NodeLine& line) {
   if (line.hosts.size() > 1 && line.hosts.size() != line.names.size()) {
     return fail(concat("NodeHostname names ", line.hosts.size(), " hosts for ", line.names.size(), " nodes"));
   }
-  node.drain_reason = drain_reason(line);
+  set_outage(node, line);
   return node;
 }
 
@@ -181,7 +187,7 @@ std::vector<NodeId> NodeList::resolve(std::span<const std::string> names, const 
 
 std::vector<NodeConfig> NodeList::finish(std::span<const GresLine> gres_lines) && {
   for (const NodeLine& line : down_lines_) {
-    for (const NodeId id : resolve(line.names, line.place)) nodes_[raw(id)].drain_reason = drain_reason(line);
+    for (const NodeId id : resolve(line.names, line.place)) set_outage(nodes_[raw(id)], line);
   }
 
   std::vector<std::vector<const GresLine*>> lines_of_node(nodes_.size());

@@ -21,11 +21,13 @@ struct Head {
   std::uint64_t admitted_tasks = 0;
   std::uint64_t ended_tasks = 0;
   std::uint64_t last_transaction = 0;
+  ReservationId last_reservation{};
 };
 
 struct NodeStatus {
   bool responding = false;
   std::string incarnation;
+  std::shared_ptr<const NodeNote> note;  // Null for most. It overrules the configuration.
 };
 
 struct UserJobs {
@@ -66,9 +68,12 @@ struct State {
   CowVector<PartitionId, QueueStatus> queues;
 
   const Terms& terms_of(const Route& route) const { return *terms[route.terms]; }
-  bool takes_work(NodeId node) const {
-    return node_status[node].responding && cluster->node(node).drain_reason.empty();
+  // Neither drained, failing nor down.
+  bool is_in_service(NodeId node) const {
+    const NodeNote* note = node_status[node].note.get();
+    return note != nullptr ? note->is_in_service() : cluster->node(node).drain_reason.empty();
   }
+  bool takes_work(NodeId node) const { return node_status[node].responding && is_in_service(node); }
 
   template <class Visit>
   void for_each_run(const Job& job, Visit visit) const {

@@ -134,7 +134,7 @@ NodeCensus count_nodes(const State& state, const Demand& demand) {
       ++census.excluded;
     } else if (!holds({})) {
       ++census.too_small;
-    } else if (!cluster.node(node).drain_reason.empty()) {
+    } else if (!state.is_in_service(node)) {
       ++census.drained;
     } else if (!state.node_status[node].responding) {
       ++census.not_responding;

@@ -219,7 +219,7 @@ Result<> check_settings(const JobSettings& settings) {
   }
   if (settings.nice < -max_nice || settings.nice > max_nice)
     return fail(fmt::format("a nice value lies within {0} of 0", max_nice));
-  if (settings.hold < Hold::None || settings.hold > Hold::Administrator) return fail("unknown kind of hold");
+  if (settings.hold < Hold::None || settings.hold > Hold::ReservationGone) return fail("unknown kind of hold");
   return {};
 }
 

@@ -23,7 +23,7 @@ struct JobChange {
   std::shared_ptr<const Job> job;  // As the round left it. Null if it has gone.
 };
 
-// These three are stored as they are: add members at the end.
+// These five are stored as they are: add members at the end.
 struct PartitionChange {
   PartitionConfig configured;  // The change lapses once the configuration differs from this.
   PartitionConfig changed;
@@ -39,6 +39,18 @@ struct Receipt {
 struct Incarnation {
   std::string node;
   std::string incarnation;
+};
+
+struct NodeChange {
+  std::string node;
+  NodeNote configured;  // What slurm.conf said of it at the time. If the two are equal, nothing is stored.
+  NodeNote note;
+};
+
+struct ReservationChange {
+  ReservationId id{};
+  std::optional<Reservation> record;  // None once it has gone.
+  std::optional<Time> unsettled_end;
 };
 
 struct Effects {
@@ -58,6 +70,8 @@ struct Effects {
   std::vector<Incarnation> incarnations;
   std::vector<Receipt> receipts;
   std::vector<Transaction> transactions;
+  std::vector<NodeChange> node_notes;
+  std::vector<ReservationChange> reservations;
   bool needs_checkpoint = false;  // Usage changed in a way that the runs do not explain.
 
   // Orders that store nothing.
@@ -66,7 +80,8 @@ struct Effects {
 
   bool changes_nothing() const {
     return policy.empty() && partitions.empty() && jobs.empty() && changed_runs.empty() && started.empty() &&
-           ended.empty() && incarnations.empty() && receipts.empty() && transactions.empty() && !needs_checkpoint;
+           ended.empty() && incarnations.empty() && receipts.empty() && transactions.empty() && !needs_checkpoint &&
+           node_notes.empty() && reservations.empty();
   }
 };
 
@@ -91,6 +106,8 @@ struct Restored {
   std::vector<EndedRun> ended_since_checkpoint;
   std::vector<Incarnation> incarnations;
   std::vector<Receipt> receipts;
+  std::vector<NodeChange> node_notes;
+  std::vector<ReservationChange> reservations;  // By id.
 };
 
 }  // namespace trestle::engine

@@ -35,7 +35,7 @@ std::vector<RunId> Timers::take_due(Time now) {
 std::optional<Time> Timers::next() const {
   std::optional<Time> next;
   if (!runs_.empty()) next = runs_.begin()->first;
-  for (const auto& timer : {queues_, budgets_}) {
+  for (const auto& timer : {queues_, budgets_, reservations_}) {
     if (timer) next = std::min(next.value_or(*timer), *timer);
   }
   return next;

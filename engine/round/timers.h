@@ -23,6 +23,10 @@ class Timers {
   bool take_queue_timer(Time now) { return take(queues_, now); }
   bool take_budget_timer(Time now) { return take(budgets_, now); }
 
+  // The latest wish holds.
+  void review_reservations_at(std::optional<Time> time) { reservations_ = time; }
+  bool take_reservation_timer(Time now) { return take(reservations_, now); }
+
   std::optional<Time> next() const;
 
  private:
@@ -39,6 +43,7 @@ class Timers {
   std::size_t entries_after_sweep_ = 0;
   std::optional<Time> queues_;
   std::optional<Time> budgets_;
+  std::optional<Time> reservations_;
 };
 
 }  // namespace trestle::engine

@@ -26,6 +26,9 @@ struct DeviceConfig {
   bool operator==(const DeviceConfig&) const = default;
 };
 
+/// The State= by which slurm.conf keeps a node out of service.
+enum class NodeOutage { Drain, Down, Fail, Future };
+
 struct NodeConfig {
   std::string name;
   std::string host;        ///< NodeHostname; the name unless given.
@@ -38,7 +41,8 @@ struct NodeConfig {
   std::uint32_t weight = 1;  ///< Lighter nodes fill first.
   std::vector<std::string> features;
   std::vector<DeviceConfig> devices;
-  std::string drain_reason;  ///< Not empty if the node takes no jobs: State=DOWN or DRAIN.
+  std::string drain_reason;               ///< Not empty if the node takes no jobs: State=DOWN or DRAIN.
+  NodeOutage outage = NodeOutage::Drain;  ///< Only with a `drain_reason`.
 };
 
 enum class PartitionState { Up, Down, Drain, Inactive };
@@ -120,6 +124,7 @@ struct PrivateData {
   bool accounts = false;
   bool nodes = false;  ///< Either of these two hides both nodes and partitions.
   bool partitions = false;
+  bool reservations = false;  ///< A user sees only those that they may use.
 };
 
 /// A switch of topology.conf. It has nodes or switches below it, and not both.

@@ -80,7 +80,8 @@ struct Resources {
   bool operator==(const Resources&) const = default;
 };
 
-enum class Hold { None, User, Administrator };
+/// `ReservationGone` is lifted as a user's hold is.
+enum class Hold { None, User, Administrator, ReservationGone };
 
 /// When mail is sent. The numbers are stored: add at the end.
 enum class MailEvent { Begin, End, Fail, Requeue, InvalidDependency, TimeLimit, Time90, Time80, Time50, ArrayTasks };

@@ -44,6 +44,7 @@ struct Reservation {
   std::vector<std::string> groups;
   std::vector<ReservationFlag> flags;
   std::string comment;
+  Seconds utc_offset{0};  ///< Of the clock by which its repeats tell weekdays from weekends.
 
   Time end() const { return start + duration; }
 };
@@ -67,6 +68,7 @@ struct EditReservation {
   ListChange<std::string> groups;
   ListChange<ReservationFlag> flags;
   std::optional<std::string> comment;
+  std::optional<Seconds> utc_offset;
 };
 
 }  // namespace trestle

@@ -141,6 +141,7 @@ struct NodeNote {
   Time reason_time{};
   std::string comment;
 
+  bool is_in_service() const { return !is_drained && !is_down && !is_failing; }
   bool operator==(const NodeNote&) const = default;
 };
 
