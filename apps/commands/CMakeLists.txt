@@ -31,6 +31,7 @@ add_library(trestle_command_reports STATIC
   reports/job_fields.cpp
   reports/job_records.cpp
   reports/job_text.cpp
+  reports/json.cpp
   reports/node_records.cpp
   reports/node_table.cpp
   reports/output.cpp
@@ -44,11 +45,17 @@ add_library(trestle_command_reports STATIC
 target_link_libraries(trestle_command_reports PUBLIC trestle_command_parsers)
 
 add_library(trestle_command_programs STATIC
+  programs/listing.cpp
   programs/program.cpp
   programs/sacctmgr.cpp
   programs/sbatch.cpp
   programs/scancel.cpp
   programs/scontrol.cpp
+  programs/scontrol/daemon.cpp
+  programs/scontrol/hosts.cpp
+  programs/scontrol/jobs.cpp
+  programs/scontrol/nodes.cpp
+  programs/scontrol/usage.cpp
   programs/sinfo.cpp
   programs/squeue.cpp)
 target_link_libraries(trestle_command_programs PUBLIC trestle_command_reports trestle_wire)

@@ -92,7 +92,6 @@ TEST(Scontrol, RefusesBadLines) {
       {"scontrol update jobid=1 nice+=1", "scontrol: error: Nice takes =, and not += or -=\n"},
       {"scontrol hold", "scontrol: error: No job identification provided\n"},
       {"scontrol update jobid=1 dependency=", "scontrol: error: Dependency is not supported yet\n"},
-      {"scontrol update nodename=n1", "scontrol: error: Updating nodes is not supported yet\n"},
       {"scontrol requeue 1", "scontrol: error: scontrol requeue is not supported yet\n"},
   });
 }

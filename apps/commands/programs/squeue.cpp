@@ -1,5 +1,5 @@
 // `squeue`: lists jobs. The controller filters; this sorts and prints.
-#include "apps/commands/programs/program.h"
+#include "apps/commands/programs/listing.h"
 #include "apps/commands/reports/jobs.h"
 #include "apps/commands/requests/job_filters.h"
 #include "apps/commands/syntax/compose.h"
@@ -11,8 +11,7 @@ constexpr std::string_view default_format = "%.18i %.9P %.8j %.8u %.2t %.10M %.6
 constexpr std::string_view long_format = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R";
 constexpr std::string_view default_sort = "P,t,-p";
 
-struct QueueOptions : FilterOptions, TableOptions {
-  bool is_long = false;
+struct QueueOptions : FilterOptions, ListingOptions {
   bool each_task = false;
   bool keeps_units = false;
   bool picks_by_id = false;  ///< If the list is then empty, as in `--jobs=$ids`, it picks nothing.
@@ -46,6 +45,7 @@ constexpr Option<QueueOptions> table[] = {
     {"array", 'r', {}, "SQUEUE_ARRAY", set_flag<&QueueOptions::each_task>, "a row for each task of an array"},
     {"Format", 'O', "FIELDS", "SQUEUE_FORMAT2", set_format<true>, "fields by name: JobID:.10,State"},
     {"format", 'o', "FORMAT", "SQUEUE_FORMAT", set_format<false>, "fields by letter: '%.10i %T'"},
+    {"iterate", 'i', "SECONDS", {}, set_interval, "list again and again, at this interval"},
     {"long", 'l', {}, {}, set_flag<&QueueOptions::is_long>, "add the date and the time limit"},
     {"noconvert", 0, {}, {}, set_flag<&QueueOptions::keeps_units>, "show memory in MiB"},
     {"noheader", 'h', {}, {}, set_flag<&QueueOptions::no_header>, "print no header"},
@@ -61,7 +61,6 @@ constexpr Option<QueueOptions> table[] = {
     {"only-job-state", 0, {}, {}, report_unused},
     {"verbose", 'v', {}, {}, report_unused},
     {"federation"},
-    {"iterate", 'i', "SECONDS"},
     {"json", 0, "[PARSER]"},
     {"licenses", 'L', "LIST", "SQUEUE_LICENSES"},
     {"priority", 'P', {}, "SQUEUE_PRIORITY"},
@@ -91,21 +90,18 @@ Result<Exit> list_jobs(const Call& call) {
   TRESTLE_TRY(options);
   const auto listing = Listing<JobRow>::of(job_fields(), *options, "job");
   TRESTLE_TRY(listing);
-  const auto cluster = call.accept(*options);
-  TRESTLE_TRY(cluster);
-  auto list = call.ask_for<JobList>(JobsQuery{options->filter, listing->uses(JobRow::Trait::NeedsDetails)});
-  TRESTLE_TRY(list);
-  if (options->matches_nothing) list->jobs.clear();
-
-  if (!options->no_header && *cluster) call.output.line(compose("CLUSTER: {}", **cluster));
-  // Only a lone id must exist. Tools name one twice when they want no error.
-  if (options->filter.jobs.size() == 1 && !list->unknown.empty()) return report_unknown_job(call);
-  if (!options->no_header && options->is_long) call.output.line(date_line());
-  const JobStyle style{list->now, options->each_task, !options->keeps_units, call.time_pattern()};
-  const auto rows = job_rows(list->jobs, style);
-  TRESTLE_TRY(rows);
-  listing->print(call.output, *rows);
-  return Exit::Success;
+  return run_listing(call, *options, *options, [&]() -> Result<Exit> {
+    auto list = call.ask_for<JobList>(JobsQuery{options->filter, listing->uses(JobRow::Trait::NeedsDetails)});
+    TRESTLE_TRY(list);
+    if (options->matches_nothing) list->jobs.clear();
+    // Only a lone id must exist. Tools name one twice when they want no error.
+    if (options->filter.jobs.size() == 1 && !list->unknown.empty()) return report_unknown_job(call);
+    const JobStyle style{list->now, options->each_task, !options->keeps_units, call.time_pattern()};
+    const auto rows = job_rows(list->jobs, style);
+    TRESTLE_TRY(rows);
+    listing->print(call.output, *rows);
+    return Exit::Success;
+  });
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ namespace {
 // Nothing is hidden, and nothing is printed that --quiet would hold back.
 constexpr Option<ControlLine> table[] = {
     {"details", 'd', {}, {}, set_flag<&ControlLine::details>, "show each job's CPUs and devices"},
+    {"json", 0, "[]", {}, set_flag<&ControlLine::json>, "show records as JSON"},
     {"oneliner", 'o', {}, {}, set_flag<&ControlLine::one_line>, "print one line for each record"},
     {"clusters", 'M', "LIST", {}, set_names<&ControlLine::clusters>, "this cluster's name, or all"},
     {"help", 'h', {}, {}, ask_for_help, "show this text"},
@@ -24,36 +25,56 @@ constexpr Option<ControlLine> table[] = {
     {"verbose", 'v', {}, {}, report_unused},
     {"federation"},
     {"future", 'F'},
-    {"json", 0, "[PARSER]"},
     {"sibling"},
     {"uid", 'u', "USER"},
     {"yaml", 0, "[PARSER]"},
 };
 
-struct VerbName {
-  std::string_view name;
-  std::size_t shortest;
-  ControlVerb verb;
+// All of Slurm's. The first that a word abbreviates is meant.
+constexpr Verb verbs[] = {
+    {"update", 1, Verb::Entity::AmongKeys},
+    {"create", 2, Verb::Entity::AmongKeys},
+    {"delete", 3, Verb::Entity::AmongKeys},
+    {"show", 3, Verb::Entity::Next},
+    {"write", 5, Verb::Entity::Next},
+    {"cancel_reboot", 3},
+    {"completing", 2},
+    {"fsdampeningfactor", 3},
+    {"getaddrs", 8},
+    {"hold", 4},
+    {"listjobs", 5},
+    {"listpids", 1},
+    {"liststeps", 5},
+    {"notify", 1},
+    {"pidinfo", 3},
+    {"ping", 3},
+    {"power", 3},
+    {"reboot", 3},
+    {"reconfigure", 3},
+    {"release", 3},
+    {"requeue", 3},
+    {"requeuehold", 8},
+    {"resume", 3},
+    {"schedloglevel", 3},
+    {"setdebug", 4},
+    {"setdebugflags", 9},
+    {"shutdown", 8},
+    {"suspend", 2},
+    {"takeover", 8},
+    {"token", 3},
+    {"top", 3},
+    {"uhold", 3},
+    {"wait_job", 2},
 };
-
-constexpr VerbName verbs[] = {
-    {"update", 1, ControlVerb::Update},   {"show", 3, ControlVerb::Show},      {"hold", 4, ControlVerb::Hold},
-    {"release", 3, ControlVerb::Release}, {"uhold", 3, ControlVerb::UserHold}, {"ping", 3, ControlVerb::Ping},
-};
-
-constexpr std::string_view refused_verbs =
-    "cancel_reboot create completing delete listpids notify pidinfo reboot reconfigure requeue requeuehold resume "
-    "setdebug setdebugflags shutdown suspend takeover token top wait_job write";
 
 constexpr std::string_view invalid_id = "Invalid job id specified for job";
 
-Result<ControlVerb> find_verb(std::string_view word) {
-  for (const VerbName& known : verbs) {
-    if (abbreviates(word, known.name, known.shortest)) return known.verb;
+Result<Verb> find_verb(std::string_view word) {
+  for (const Verb& known : verbs) {
+    if (abbreviates(word, known.name, known.shortest)) return known;
   }
   if (is_one_of(word, "help")) return stop_for(stop::help);
   if (is_one_of(word, "version")) return stop_for(stop::version);
-  if (abbreviates(word, refused_verbs, 3)) return not_supported(compose("scontrol {}", word));
   return fail_plainly(compose("invalid keyword: {}", word));
 }
 
@@ -83,7 +104,6 @@ Result<> shift_time_limit(UpdateJobs& changes, const Given& given, bool shortens
 Result<> apply_key(JobDraft& draft, Setting setting, std::string_view word) {
   const JobOption* option = find_key(setting.key);
   if (option == nullptr || setting.operation == Operator::None) {
-    if (is_one_of(setting.key, "NodeName Node")) return not_supported("Updating nodes");
     return fail_plainly(compose("Update of this parameter is not supported: {}\nRequest aborted", word));
   }
   Given given{option->keys.substr(0, option->keys.find(' ')), setting.value, true};
@@ -158,33 +178,13 @@ Result<ControlLine> parse_control_line(Words words) {
   return line;
 }
 
-std::optional<UpdatePartition> parse_partition_change(const ControlLine& line) {
-  std::optional<UpdatePartition> change;
-  std::vector<std::string> settings;
-  for (const std::string_view word : line.arguments) {
-    const Setting setting = Setting::of(word);
-    if (abbreviates(setting.key, "JobId JobName Name", 3)) return std::nullopt;  // A job's partition.
-    if (!change && is_one_of(setting.key, "PartitionName Partition")) {
-      change = {std::string(setting.value)};
-    } else {
-      settings.emplace_back(word);
-    }
-  }
-  if (!change || line.verb != ControlVerb::Update) return std::nullopt;
-  change->settings = std::move(settings);
-  return change;
-}
-
 Result<UpdateJobs> parse_job_change(const ControlLine& line) {
-  switch (line.verb) {
-    case ControlVerb::Update: return parse_update(line.arguments);
-    case ControlVerb::Hold: return parse_hold(line.arguments, Hold::Administrator);
-    case ControlVerb::UserHold: return parse_hold(line.arguments, Hold::User);
-    case ControlVerb::Release: return parse_hold(line.arguments, Hold::None);
-    case ControlVerb::Show:
-    case ControlVerb::Ping: break;
-  }
-  return fail("This scontrol command changes nothing");
+  const std::string_view verb = line.verb.name;
+  if (verb == "update") return parse_update(line.arguments);
+  if (verb == "hold") return parse_hold(line.arguments, Hold::Administrator);
+  if (verb == "uhold") return parse_hold(line.arguments, Hold::User);
+  if (verb == "release") return parse_hold(line.arguments, Hold::None);
+  return fail("This scontrol command changes no job");
 }
 
 }  // namespace trestle::commands

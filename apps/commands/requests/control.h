@@ -10,21 +10,26 @@
 
 namespace trestle::commands {
 
-enum class ControlVerb { Show, Ping, Update, Hold, UserHold, Release };
+struct Verb {
+  /// Where the line says what the verb acts on: `show job 7`, but `update Nice=1 JobId=7`.
+  enum class Entity { None, Next, AmongKeys };
+
+  std::string_view name;
+  std::size_t shortest = 1;
+  Entity entity = Entity::None;
+};
 
 struct ControlLine : CommonOptions {
-  ControlVerb verb = ControlVerb::Show;
+  Verb verb;
   std::vector<std::string_view> arguments;  ///< What follows the verb. Points into the words that were read.
   bool one_line = false;
   bool details = false;
+  bool json = false;
 };
 
 std::span<const Option<ControlLine>> control_options();
 
 Result<ControlLine> parse_control_line(Words words);
-
-/// Nothing unless the line updates a partition.
-std::optional<UpdatePartition> parse_partition_change(const ControlLine& line);
 
 /// For `update`, `hold`, `uhold` and `release`.
 Result<UpdateJobs> parse_job_change(const ControlLine& line);

@@ -1,0 +1,47 @@
+// `scontrol` for host lists. These need no controller.
+#include <algorithm>
+
+#include "apps/commands/programs/scontrol/actions.h"
+#include "trestle/host_list.h"
+
+namespace trestle::commands {
+namespace {
+
+/// The hosts named, or else those of the job that this runs in.
+Result<std::vector<std::string>> named_hosts(const Order& order) {
+  std::string_view list = order.subject();
+  for (const std::string_view variable : {"SLURM_JOB_NODELIST", "SLURM_NODELIST"}) {
+    if (list.empty()) list = find_variable(order.call.environment, variable).value_or("");
+  }
+  if (list.empty()) return fail("host list is empty");
+  if (list.starts_with('/')) return not_supported("A host list in a file");
+  return expand_hosts(list);
+}
+
+Result<Exit> show_host_names(const Order& order) {
+  const auto names = named_hosts(order);
+  TRESTLE_TRY(names);
+  for (const std::string& name : *names) order.call.output.line(name);
+  return Exit::Success;
+}
+
+template <bool IsSorted>
+Result<Exit> show_host_list(const Order& order) {
+  auto names = named_hosts(order);
+  TRESTLE_TRY(names);
+  if (IsSorted) std::ranges::sort(*names, host_precedes);
+  order.call.output.line(fold_hosts(*names));
+  return Exit::Success;
+}
+
+constexpr Action actions[] = {
+    {"show", "hostnames", 5, show_host_names, "show hostnames | hostlist | hostlistsorted [HOSTS]", 1},
+    {"show", "hostlist", 5, show_host_list<false>, {}, 1},
+    {"show", "hostlistsorted", 9, show_host_list<true>, {}, 1},
+};
+
+}  // namespace
+
+std::span<const Action> host_actions() { return actions; }
+
+}  // namespace trestle::commands
