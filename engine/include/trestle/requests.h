@@ -101,7 +101,8 @@ struct ControlJobs {
   std::vector<JobRef> jobs;
 };
 
-/// Changes all the nodes or none. For administrators only. Answered with `PolicyEdited`.
+/// Changes all the nodes or none, but `Resume` passes over those in service if any is not. For administrators only.
+/// Answered with `PolicyEdited`.
 struct UpdateNodes {
   enum class State { Drain, Down, Fail, Resume, Undrain };
 

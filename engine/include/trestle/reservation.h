@@ -14,7 +14,7 @@ namespace trestle {
 
 /// The numbers are stored: add at the end.
 enum class ReservationFlag {
-  Maintenance,  ///< Its nodes show as `maint`, and it may overlap other reservations and running jobs.
+  Maintenance,  ///< Its nodes show as `maint`, and it may overlap other reservations.
   Overlap,      ///< It may share nodes with other reservations.
   IgnoreJobs,   ///< It may take nodes on which jobs will still run.
   Flex,         ///< Its jobs may also run outside its nodes and its time.
@@ -33,7 +33,7 @@ enum class ReservationFlag {
 struct Reservation {
   std::string name;
   Time start{};  ///< Of its present or next occurrence.
-  Minutes duration{};
+  Seconds duration{};
   std::vector<std::string> nodes;
   std::vector<LicenseRequest> licenses;
   std::string partition;

@@ -163,6 +163,7 @@ struct NodeInfo {
 struct PartitionInfo {
   PartitionConfig config;  ///< Its node ids index `ClusterInfo::nodes`; `default_memory` falls back on the cluster's.
   std::vector<TresAmount> tres;
+  bool is_unlisted = false;  ///< It is hidden from the caller, or closed to their groups: shown only on request.
 };
 
 struct LicenseInfo {
