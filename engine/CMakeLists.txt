@@ -55,8 +55,10 @@ add_library(trestle_engine STATIC
   queries/holdings.cpp
   queries/job_list.cpp
   queries/limits_in_effect.cpp
+  queries/past_jobs.cpp
   queries/policy_info.cpp
   queries/privacy.cpp
+  queries/progress.cpp
   queries/queries.cpp
   queries/reasons.cpp
   queries/transactions.cpp

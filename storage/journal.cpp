@@ -50,16 +50,20 @@ Result<> Journal::commit(const engine::Effects& effects, const engine::State* sn
 
 Result<> Journal::search(const Search& search) const {
   Archive archive(*store_, records_);
+  const auto wants = [&](JobId job, JobId task) {
+    const auto is_named = [&](JobId id) { return id == job || id == task; };
+    return (search.ids.empty() || std::ranges::any_of(search.ids, is_named)) &&
+           (!search.wants || search.wants(job, task));
+  };
   const auto visit = [&](std::string_view key, std::string_view value) {
     const auto chunk = decode<HistoryChunk>(key, value);
     if (chunk.time < search.since) return false;
     for (const StoredEnd& end : chunk.ends) {
-      if (search.wants(end.run.job, end.run.task_id))
-        search.on_run(records_.load(end, archive.assignment(end.run.assignment)));
+      if (wants(end.run.job, end.run.task_id))
+        search.on_run({records_.load(end, archive.assignment(end.run.assignment))});
     }
     for (const auto& [job, tasks, state, by] : chunk.drops) {
-      if (search.wants(job, job))
-        search.on_dropped({archive.profile(tasks.profile), tasks.indices, chunk.time, state, by});
+      if (wants(job, job)) search.on_dropped({{archive.profile(tasks.profile), tasks.indices, chunk.time, state, by}});
     }
     return true;
   };

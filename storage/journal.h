@@ -30,8 +30,7 @@ class Journal final : public engine::History {
   // Whether the log has grown so long that the next commit with a snapshot will fold it away.
   bool wants_checkpoint() const { return wants_checkpoint_; }
 
-  // Nothing once its last job has gone.
-  Result<std::optional<std::string>> payload(const engine::PayloadKey& key) const {
+  Result<std::optional<std::string>> payload(const engine::PayloadKey& key) const override {
     return store_->get(payload_key(key));
   }
 

@@ -7,6 +7,7 @@
 #include "engine/cluster/reserved.h"
 #include "engine/jobs/job.h"
 #include "engine/queue/queue_mail.h"
+#include "trestle/status.h"
 
 namespace trestle::engine {
 

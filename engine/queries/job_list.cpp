@@ -4,6 +4,7 @@
 
 #include "engine/base/lists.h"
 #include "engine/jobs/selection.h"
+#include "engine/queries/past_jobs.h"
 #include "engine/queries/privacy.h"
 #include "engine/queries/queries.h"
 #include "engine/queries/reasons.h"
@@ -165,6 +166,13 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
   TRESTLE_TRY(selection.check_ranges());
   JobList list{.now = state.head.time, .unknown = selection.absent()};
   Lister lister(state, query.detailed, list);
+  const Describe describe{[&](const Picked& picked) { lister.add(picked); },
+                          [&](const EndedRun& ended) { lister.add(ended); },
+                          [&](const DroppedTasks& dropped, const IndexSet& indices) { lister.add(dropped, indices); }};
+  if (query.since) {
+    TRESTLE_TRY(list_period(state, history, caller, query, describe, list));
+    return list;
+  }
   const std::vector<JobId> ids = selection.candidates();
   if (query.filter.names.empty() && query.filter.states.empty()) list.jobs.reserve(ids.size());
   const Privacy privacy(state, caller);
@@ -173,30 +181,7 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
     privacy.redact(picked);
     lister.add(picked);
   }
-
-  const bool lists_ended = std::ranges::any_of(query.filter.states, has_ended);
-  if (!lists_ended && (list.unknown.empty() || list.unknown.front() > state.head.last_job)) return list;
-  History::Search search{state.head.sequence, state.head.time - state.cluster->config().min_job_age};
-  search.wants = [&](JobId job, JobId task) {
-    if (!selection.may_name(job, task)) return false;
-    std::erase_if(list.unknown, [&](JobId id) { return id == job || id == task; });
-    return lists_ended;
-  };
-  search.on_run = [&](const EndedRun& ended) {
-    if (selection.picks(*ended.run, ended.state) && privacy.shows_job(*ended.run->assignment->profile))
-      lister.add(ended);
-  };
-  Result<> ranges;
-  search.on_dropped = [&](const DroppedTasks& dropped) {
-    if (ranges) ranges = selection.check_ranges(dropped.profile->submission->id, dropped.indices);
-    if (!ranges) return;
-    const IndexSet indices = selection.named_indices(dropped.profile->submission->id, dropped.indices);
-    if (!indices.empty() && selection.picks(*dropped.profile, JobState::Cancelled) &&
-        privacy.shows_job(*dropped.profile))
-      lister.add(dropped, indices);
-  };
-  TRESTLE_TRY(history.search(search));
-  TRESTLE_TRY(ranges);
+  TRESTLE_TRY(list_lately_ended(state, history, caller, query, describe, list));
   return list;
 }
 

@@ -10,6 +10,10 @@ Reply answer_query(const State& state, const History& history, const Request& re
   if (const auto* query = std::get_if<JobsQuery>(&command)) return as_reply(list_jobs(state, history, caller, *query));
   if (const auto* query = std::get_if<WhyQuery>(&command))
     return as_reply(explain_wait(state, history, caller, *query));
+  if (const auto* query = std::get_if<ProgressQuery>(&command))
+    return as_reply(find_progress(state, history, caller, query->job));
+  if (const auto* query = std::get_if<ScriptQuery>(&command))
+    return as_reply(find_script(state, history, caller, query->job));
   if (const auto* query = std::get_if<LimitsQuery>(&command)) return as_reply(list_limits(state, caller, *query));
   if (const auto* query = std::get_if<TransactionsQuery>(&command))
     return as_reply(list_transactions(state, history, caller, *query));

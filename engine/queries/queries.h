@@ -13,6 +13,8 @@ Reply answer_query(const State& state, const History& history, const Request& re
 Result<JobList> list_jobs(const State& state, const History& history, const Caller& caller, const JobsQuery& query);
 Result<Explanation> explain_wait(const State& state, const History& history, const Caller& caller,
                                  const WhyQuery& query);
+Result<JobProgress> find_progress(const State& state, const History& history, const Caller& caller, const JobRef& ref);
+Result<Script> find_script(const State& state, const History& history, const Caller& caller, const JobRef& ref);
 Result<LimitsInEffect> list_limits(const State& state, const Caller& caller, const LimitsQuery& query);
 Result<TransactionList> list_transactions(const State& state, const History& history, const Caller& caller,
                                           const TransactionsQuery& query);
