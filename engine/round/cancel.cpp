@@ -62,8 +62,8 @@ Result<JobOutcomes> cancel(Desk& desk, const Caller& caller, const CancelJobs& c
       refuse(ErrorCode::JobNotRunning);
     } else {
       for (const Run* run : picked.running) {
-        desk.effects.kills.push_back(
-            {run->id, run->grants.front().node, KillCause::Signal, command.signal, command.script_only});
+        desk.effects.kills.push_back({run->id, run->grants.front().node, KillCause::Signal, command.signal,
+                                      command.script_only, command.whole_job});
       }
     }
   }

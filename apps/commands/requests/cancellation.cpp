@@ -66,7 +66,7 @@ bool picks_everything(const JobFilter& filter) {
 CancelJobs Cancellation::request() const {
   // As in Slurm, a plain KILL is a cancellation, and so reaches waiting jobs too.
   const bool cancels = signal == SIGKILL && !script_only && !every_process;
-  return {filter, cancels ? 0 : signal, script_only && !every_process};
+  return {filter, cancels ? 0 : signal, script_only && !every_process, every_process};
 }
 
 std::span<const Option<Cancellation>> cancel_options() { return table; }

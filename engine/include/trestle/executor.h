@@ -60,7 +60,8 @@ struct Kill {
   NodeId node{};  ///< Where its script runs.
   KillCause cause = KillCause::Cancelled;
   std::uint32_t signal = 0;  ///< With `KillCause::Signal`.
-  bool script_only = false;
+  bool script_only = false;  ///< This and the next are as in `CancelJobs`.
+  bool whole_job = false;
 };
 
 /// What one round decided. It is on disk already.

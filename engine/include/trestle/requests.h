@@ -86,6 +86,7 @@ struct CancelJobs {
   JobFilter filter;
   std::uint32_t signal = 0;  ///< 0 cancels.
   bool script_only = false;  ///< Signals the script's own process, and not those that it started.
+  bool whole_job = false;    ///< Signals every process. With neither of the two, a signal is for the job's steps.
 };
 
 /// Answered with `JobOutcomes`.
