@@ -51,6 +51,11 @@ add_library(trestle_engine STATIC
   placement/node_index.cpp
   placement/placer.cpp
   placement/shape.cpp
+  priority/epochs.cpp
+  priority/fair_share.cpp
+  priority/priorities.cpp
+  priority/reports.cpp
+  priority/standing.cpp
   queries/cluster_info.cpp
   queries/holdings.cpp
   queries/job_list.cpp

@@ -111,6 +111,8 @@ Association Policy::effective(Association association) const {
     const Association& above = (*this)[id];
     if (!association.qos) association.qos = above.qos;
     if (association.default_qos.empty()) association.default_qos = above.default_qos;
+    if (!association.priority) association.priority = above.priority;
+    if (!association.min_priority_to_reserve) association.min_priority_to_reserve = above.min_priority_to_reserve;
     for (const LimitValue& value : above.limits) {
       if (rule_of(value.limit).scope != Scope::Group && !find_value(association.limits, value.limit, value.tres)) {
         apply_changes(association.limits, {&value, 1});
@@ -118,6 +120,14 @@ Association Policy::effective(Association association) const {
     }
   }
   return association;
+}
+
+std::uint32_t Policy::inherited(const Association& association,
+                                std::optional<std::uint32_t> Association::* number) const {
+  for (const Association* level = &association; level != nullptr; level = parent_of(*level)) {
+    if (level->*number) return *(level->*number);
+  }
+  return 0;
 }
 
 std::span<const std::string> Policy::allowed_qos(const Association& association) const {

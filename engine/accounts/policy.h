@@ -74,10 +74,11 @@ class Policy {
   // The accounts above an association, nearest first. It need not be in the tree yet.
   std::vector<AssociationId> ancestors(const Association& association) const;
 
-  // With the QOS list, default QOS and limits that it inherits.
+  // With the QOS list, default QOS, priorities and limits that it inherits.
   Association effective(Association association) const;
 
-  // These two take an association's own record.
+  // These three take an association's own record.
+  std::uint32_t inherited(const Association& association, std::optional<std::uint32_t> Association::* number) const;
   bool allows_qos(const Association& association, std::string_view qos) const;
   std::string_view default_qos(const Association& association) const;
 

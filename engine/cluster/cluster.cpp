@@ -43,6 +43,7 @@ std::string fingerprint(const NodeConfig& node) {
 std::int64_t Partition::billing(const Amounts& tres) const {
   if (config->billing_weights.empty()) return tres[cpu_tres];
   double sum = 0;
+  for (const auto& [id, weight] : peak_billing_weights) sum = std::max(sum, weight * static_cast<double>(tres[id]));
   for (const auto& [id, weight] : billing_weights) sum += weight * static_cast<double>(tres[id]);
   constexpr double rounding_error = 1e-9;  // Ten times a weight of 0.1 must bill 1.
   return static_cast<std::int64_t>(std::min(std::floor(sum + rounding_error), 1e12));
@@ -101,7 +102,12 @@ void Cluster::add_partition(const PartitionConfig& config) {
   const bool has_own_default = config.default_memory.per_cpu || config.default_memory.per_node;
   partition.default_memory = has_own_default ? config.default_memory : config_.default_memory;
   for (const BillingWeight& billing : config.billing_weights) {
-    if (const auto tres = tres_.find(billing.tres)) partition.billing_weights.emplace_back(*tres, billing.weight);
+    const auto tres = tres_.find(billing.tres);
+    if (!tres) continue;
+    const bool counts_at_peak = config_.priority.has_flag("MAX_TRES_GRES")
+                                    ? *tres < first_named_tres
+                                    : config_.priority.has_flag("MAX_TRES") && !billing.tres.starts_with("license/");
+    (counts_at_peak ? partition.peak_billing_weights : partition.billing_weights).emplace_back(*tres, billing.weight);
   }
 }
 

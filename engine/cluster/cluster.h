@@ -43,6 +43,7 @@ struct Partition {
   std::vector<const Hardware*> makes;
   MemoryDefault default_memory;
   std::vector<std::pair<TresId, double>> billing_weights;
+  std::vector<std::pair<TresId, double>> peak_billing_weights;  // Under MAX_TRES: only the dearest of these counts.
   std::int64_t cpus = 0;
 
   std::int64_t billing(const Amounts& tres) const;

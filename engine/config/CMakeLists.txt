@@ -5,6 +5,7 @@ add_library(trestle_config STATIC
   keys.cpp
   nodes.cpp
   partitions.cpp
+  scheduling_keys.cpp
   site.cpp
   tokenizer.cpp)
 target_link_libraries(trestle_config PUBLIC trestle_values)

@@ -1,6 +1,7 @@
 // What each cluster-wide key means to Trestle: a value to read, a restriction that it lacks, or nothing.
 #include "cluster_keys.h"
 
+#include "scheduling_keys.h"
 #include "trestle/index_set.h"
 #include "trestle/quantities.h"
 
@@ -117,9 +118,16 @@ Verdict read_gather_parameters(Draft& /*draft*/, Value value) {
   return unused("");
 }
 
-Verdict read_over_time_limit(Draft& draft, Value value) {
-  if (is_unlimited(value)) return read_time(value, draft.config.over_time_limit);
-  return read_number(value, draft.config.over_time_limit, 0, max_seconds);
+Verdict read_overrun(Value value, Minutes& out) {
+  return is_unlimited(value) ? read_time(value, out) : read_number(value, out, 0, max_seconds);
+}
+
+// Backfill costs nothing to leave on, and delays no job that the plan protects.
+Verdict read_scheduler_type(Draft& /*draft*/, Value value) {
+  bool backfills = true;
+  const Verdict verdict =
+      read_choice(value, backfills, {{"sched/backfill backfill", true}, {"sched/builtin builtin", false}});
+  return backfills ? verdict : unused(value);
 }
 
 constexpr Key<Draft> keys[] = {
@@ -135,6 +143,8 @@ constexpr Key<Draft> keys[] = {
        return read_choice(v, d.config.enforce_partition_limits,
                           {{"NO FALSE 0", No}, {"ANY YES TRUE 1", Any}, {"ALL", All}});
      }},
+    {"FairShareDampeningFactor",
+     [](Draft& d, Value v) { return read_number(v, d.config.priority.dampening, 1, max_seconds); }},
     {"FirstJobId", [](Draft& d, Value v) { return read_number(v, d.config.first_job_id, 1, max_amount); }},
     {"GresTypes",
      [](Draft& d, Value v) {
@@ -142,24 +152,45 @@ constexpr Key<Draft> keys[] = {
        return Verdict();
      }},
     {"JobAcctGatherParams", read_gather_parameters},
+    {"JobRequeue", [](Draft& d, Value v) { return read_flag(v, d.config.requeue_jobs); }},
     {"KillWait", [](Draft& d, Value v) { return read_number(v, d.daemons.kill_wait, 0, max_seconds); }},
     {"Licenses", read_licenses},
     {"MaxArraySize", [](Draft& d, Value v) { return read_number(v, d.config.max_array_size, 0, max_task_index + 1); }},
     {"MaxJobCount", [](Draft& d, Value v) { return read_number(v, d.config.max_job_count.emplace(), 1, max_amount); }},
     {"MessageTimeout", [](Draft& d, Value v) { return read_number(v, d.daemons.message_timeout, 1, max_seconds); }},
     {"MinJobAge", [](Draft& d, Value v) { return read_number(v, d.config.min_job_age, 0, max_weight); }},
-    {"OverTimeLimit", read_over_time_limit},
+    {"OverTimeLimit", [](Draft& d, Value v) { return read_overrun(v, d.config.over_time_limit); }},
+    {"PreemptExemptTime", read_exempt_time},
+    {"PreemptMode", [](Draft& d, Value v) { return read_preempt_mode(v, d.config.preemption.mode); }},
+    {"PreemptType", read_preempt_type},
+    {"PriorityCalcPeriod", read_priority_period},
     {"PriorityDecayHalfLife", read_half_life},
+    {"PriorityFavorSmall", [](Draft& d, Value v) { return read_flag(v, d.config.priority.favours_small); }},
+    {"PriorityFlags", read_priority_flags},
+    {"PriorityMaxAge", [](Draft& d, Value v) { return read_time(v, d.config.priority.max_age); }},
     {"PriorityType",
      [](Draft& d, Value v) {
        return read_choice(v, d.multifactor,
                           {{"priority/basic basic", false}, {"priority/multifactor multifactor", true}});
      }},
+    {"PriorityUsageResetPeriod", read_usage_reset},
+    {"PriorityWeightAge",
+     [](Draft& d, Value v) { return read_number(v, d.config.priority.age_weight, 0, max_weight); }},
+    {"PriorityWeightAssoc",
+     [](Draft& d, Value v) { return read_number(v, d.config.priority.association_weight, 0, max_weight); }},
+    {"PriorityWeightFairshare",
+     [](Draft& d, Value v) { return read_number(v, d.config.priority.fair_share_weight, 0, max_weight); }},
+    {"PriorityWeightJobSize",
+     [](Draft& d, Value v) { return read_number(v, d.config.priority.size_weight, 0, max_weight); }},
     {"PriorityWeightPartition",
      [](Draft& d, Value v) { return read_number(v, d.config.priority.partition_weight, 0, max_weight); }},
     {"PriorityWeightQOS",
      [](Draft& d, Value v) { return read_number(v, d.config.priority.qos_weight, 0, max_weight); }},
+    {"PriorityWeightTRES", read_tres_weights},
     {"PrivateData", read_private_data},
+    {"ResvOverRun", [](Draft& d, Value v) { return read_overrun(v, d.config.reservation_overrun); }},
+    {"SchedulerParameters DependencyParameters PreemptParameters", read_scheduler_parameters},
+    {"SchedulerType", read_scheduler_type},
     {"SelectType", read_select_type},
     {"SelectTypeParameters", read_select_parameters},
     {"SlurmctldHost ControlMachine", read_controller_host},
@@ -196,22 +227,22 @@ constexpr std::string_view unused_names =
     "BackupController BatchStartTimeout BcastExclude BcastParameters BurstBufferType CacheGroups CertgenParameters "
     "CertgenType CertmgrParameters CertmgrType CheckpointType CliFilterParameters CommunicationParameters CompleteWait "
     "ControlAddr CoreSpecPlugin CpuFreqDef CpuFreqGovernors CredType CryptoType DataParserParameters DebugFlags "
-    "DefCpuPerGPU DefMemPerGPU DependencyParameters EioTimeout EpilogMsgTime EpilogTimeout ExtSensorsFreq "
-    "ExtSensorsType FairShareDampeningFactor FastSchedule FederationParameters GetEnvTimeout GpuFreqDef "
+    "DefCpuPerGPU DefMemPerGPU EioTimeout EpilogMsgTime EpilogTimeout ExtSensorsFreq "
+    "ExtSensorsType FastSchedule FederationParameters GetEnvTimeout GpuFreqDef "
     "GroupUpdateForce GroupUpdateTime HashPlugin HealthCheckInterval HealthCheckNodeState HealthCheckProgram "
     "HttpParserType InactiveLimit InteractiveStepOptions JobAcctGatherFrequency JobAcctGatherType JobCheckpointDir "
     "JobCompHost JobCompLoc JobCompParams JobCompPass JobCompPort JobCompType JobCompUser JobCredentialPrivateKey "
-    "JobCredentialPublicCertificate JobFileAppend JobRequeue KeepAliveTime KillOnBadExit LaunchParameters LaunchType "
+    "JobCredentialPublicCertificate JobFileAppend KeepAliveTime KillOnBadExit LaunchParameters LaunchType "
     "LogTimeFormat MailDomain MailProg MaxBatchRequeue MaxDBDMsgs MaxJobId MaxNodeCount MaxStepCount MaxTasksPerNode "
     "MCSParameters MetricsType MpiDefault MpiParams NodeFeaturesPlugins PluginDir PowerParameters PowerPlugin "
-    "PreemptExemptTime PreemptMode PreemptParameters PreemptType PrEpParameters PrEpPlugins PriorityCalcPeriod "
-    "PriorityFavorSmall PriorityFlags PriorityMaxAge PriorityParameters "
-    "PrioritySiteFactorParameters PrioritySiteFactorPlugin PriorityUsageResetPeriod PriorityWeightAge "
-    "PriorityWeightAssoc PriorityWeightFairshare PriorityWeightJobSize PriorityWeightTRES PrologEpilogTimeout "
+    "PrEpParameters PrEpPlugins "
+    "PriorityParameters "
+    "PrioritySiteFactorParameters PrioritySiteFactorPlugin "
+    "PrologEpilogTimeout "
     "PrologTimeout PropagatePrioProcess PropagateResourceLimits PropagateResourceLimitsExcept RebootProgram "
-    "ReconfigFlags RequeueExit RequeueExitHold ResumeFailProgram ResumeProgram ResumeRate ResumeTimeout ResvOverRun "
-    "ReturnToService RoutePlugin SallocDefaultCommand SbcastParameters SchedulerParameters SchedulerPort "
-    "SchedulerTimeSlice SchedulerType ScronParameters SlurmctldAddr SlurmctldDebug SlurmctldParameters "
+    "ReconfigFlags RequeueExit RequeueExitHold ResumeFailProgram ResumeProgram ResumeRate ResumeTimeout "
+    "ReturnToService RoutePlugin SallocDefaultCommand SbcastParameters SchedulerPort "
+    "SchedulerTimeSlice ScronParameters SlurmctldAddr SlurmctldDebug SlurmctldParameters "
     "SlurmctldPlugstack SlurmctldPort SlurmctldPrimaryOffProg SlurmctldPrimaryOnProg SlurmctldSyslogDebug "
     "SlurmctldTimeout SlurmdDebug SlurmdPort SlurmdSyslogDebug SlurmdTimeout SlurmdUser SlurmSchedLogFile "
     "SlurmSchedLogLevel SrunPortRange SuspendExcNodes SuspendExcParts SuspendExcStates SuspendProgram SuspendRate "
@@ -226,7 +257,11 @@ const KeyTable<ClusterDraft> cluster_keys{keys, restrictions, unused_names};
 void finish(ClusterDraft& draft, std::string_view slurm_conf_path) {
   Config& config = draft.config;
   if (draft.multifactor) config.usage_half_life = draft.half_life;
-  if (!draft.multifactor) config.priority.qos_weight = config.priority.partition_weight = 0;
+  if (!draft.multifactor) {
+    std::erase_if(config.priority.flags, [](const std::string& flag) { return !flag.starts_with("MAX_TRES"); });
+    config.priority = {.flags = std::move(config.priority.flags)};  // Billing does not rest on the priority type.
+  }
+  config.priority.is_multifactor = draft.multifactor;
   for (PartitionConfig& partition : config.partitions) partition.exclusive = partition.exclusive || draft.whole_nodes;
 
   const auto settle = [&](std::string& path, std::string fallback) {

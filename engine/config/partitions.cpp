@@ -2,9 +2,8 @@
 #include "partitions.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
+#include "scheduling_keys.h"
 #include "trestle/host_list.h"
 
 namespace trestle::conf {
@@ -13,6 +12,7 @@ namespace {
 using Draft = PartitionLine;
 
 constexpr std::int64_t max_priority = 65'533;
+constexpr std::int64_t max_grace_seconds = 0xffff'ffff;
 constexpr double max_billing_weight = 1e9;
 
 // An empty list allows everyone.
@@ -60,29 +60,11 @@ Verdict read_priority(Draft& draft, Value value) {
   return {};
 }
 
-// `mem=0.25g` is a quarter for each GiB, and memory is counted in MiB.
-std::optional<BillingWeight> parse_billing_weight(std::string_view item) {
-  const std::size_t equals = item.find('=');
-  if (equals == std::string_view::npos) return std::nullopt;
-  BillingWeight billing{std::string(trim(item.substr(0, equals)))};
-  const std::string_view number = trim(item.substr(equals + 1));
-  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), billing.weight);
-  if (error != std::errc()) return std::nullopt;
-  if (const std::string_view unit(end, number.data() + number.size()); !unit.empty()) {
-    const std::size_t position = std::string_view("kmgtp").find(unit);
-    if (unit.size() > 1 || position == std::string_view::npos) return std::nullopt;
-    billing.weight /= std::pow(1024.0, static_cast<double>(position) + (billing.tres == "mem" ? -1 : 1));
-  }
-  const bool is_tres = is_one_of(billing.tres, "cpu mem node energy fs/disk vmem pages") ||
-                       billing.tres.starts_with("gres/") || billing.tres.starts_with("license/");
-  return is_tres && billing.weight >= 0 && billing.weight <= max_billing_weight ? std::optional(billing) : std::nullopt;
-}
-
 Verdict read_billing_weights(Draft& draft, Value value) {
   draft.config.billing_weights.clear();
   for (const std::string& item : split_list(lower_case(value))) {
-    const std::optional<BillingWeight> billing = parse_billing_weight(item);
-    if (!billing)
+    const std::optional<BillingWeight> billing = parse_tres_weight(item);
+    if (!billing || billing->weight < 0 || billing->weight > max_billing_weight)
       return invalid(concat("expected a weight such as CPU=1.5 or Mem=0.25G, but found '", excerpt(item), "'"));
     draft.config.billing_weights.push_back(*billing);
   }
@@ -103,11 +85,13 @@ constexpr Key<Draft> keys[] = {
     {"DenyAccounts", [](Draft& d, Value v) { return read_denied(v, d.config.deny_accounts); }},
     {"DenyQos", [](Draft& d, Value v) { return read_denied(v, d.config.deny_qos); }},
     {"Exclusive", read_exclusive},
+    {"GraceTime", [](Draft& d, Value v) { return read_number(v, d.config.grace_time, 0, max_grace_seconds); }},
     {"MaxNodes", read_max_nodes},
     {"MaxTime", [](Draft& d, Value v) { return read_time(v, d.config.max_time); }},
     {"MinNodes", [](Draft& d, Value v) { return read_number(v, d.config.min_nodes, 0, max_hosts); }},
     {"Nodes", [](Draft& d, Value v) { return read_hosts(v, d.nodes); }},
     {"OverSubscribe Shared", read_oversubscribe},
+    {"PreemptMode", [](Draft& d, Value v) { return read_preempt_mode(v, d.config.preempt_mode.emplace()); }},
     {"Priority", read_priority},
     {"PriorityJobFactor", [](Draft& d, Value v) { return read_number(v, d.config.priority_factor, 0, max_priority); }},
     {"PriorityTier", [](Draft& d, Value v) { return read_number(v, d.config.priority_tier, 0, max_priority); }},
@@ -126,7 +110,7 @@ constexpr Restriction restrictions[] = {
 
 constexpr KeyTable<Draft> partition_keys{
     keys, restrictions,
-    "Alternate DefCpuPerGPU DefMemPerGPU GraceTime Hidden LLN OverTimeLimit PowerDownOnIdle PreemptMode ResumeTimeout "
+    "Alternate DefCpuPerGPU DefMemPerGPU Hidden LLN OverTimeLimit PowerDownOnIdle ResumeTimeout "
     "SelectTypeParameters SuspendTime SuspendTimeout Topology"};
 
 std::optional<std::string> find_contradiction(const PartitionConfig& config) {

@@ -6,6 +6,7 @@
 #include "engine/accounts/policy.h"
 #include "engine/cluster/reserved.h"
 #include "engine/jobs/job.h"
+#include "engine/priority/priorities.h"
 #include "engine/queue/queue_mail.h"
 #include "trestle/status.h"
 
@@ -63,6 +64,8 @@ struct State {
   // Replaced whenever one changes, begins or ends, which is how the plan learns of it.
   std::shared_ptr<const Reservations> reservations = std::make_shared<const Reservations>();
   std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const Priorities> priorities;
+  CowVector<CounterId, std::int64_t> accruing;  // Tasks that gain age under a limit. It may end before `counters`.
   // What the owners last published, and during a round its claims on top.
   Tallies tallies;
   NodeLedgers nodes;
@@ -109,7 +112,20 @@ inline ClassKey class_of(const Job& job, const Profile& profile, const Route& ro
           route.time_limit,
           profile.waives_time_caps(),
           job.throttle,
-          job.throttle > 0 ? job.id : JobId{}};
+          job.throttle > 0 ? job.id : JobId{},
+          profile.reservation,
+          profile.settings.priority};
+}
+
+inline Entry entry_of(const Priorities& priorities, JobId job, const Profile& profile) {
+  if (priorities.weights->age_weight == 0) return {job, profile.id};
+  return {job, profile.id,
+          priorities.accrues_always ? profile.submission->time : profile.accrues_since.value_or(Time::max())};
+}
+
+inline Rank rank_of(const State& state, const Job& job, const Profile& profile, const Route& route) {
+  return rank_of(*state.priorities, state.terms_of(route), class_of(job, profile, route),
+                 entry_of(*state.priorities, job.id, profile));
 }
 
 // Held jobs, and routes that lead nowhere, stay outside the queues.

@@ -100,6 +100,14 @@ struct Bar {
 
 // What ends read comes first, and then what starts read, all in one piece of memory.
 struct Terms {
+  struct Factors {
+    double association = 0;
+    double partition = 0;
+    double qos = 0;
+
+    bool operator==(const Factors&) const = default;
+  };
+
   bool tracks_nodes = false;
   bool tracks_bookings = false;
   bool deny_on_limit = false;
@@ -107,11 +115,14 @@ struct Terms {
   absl::InlinedVector<Check, 5> checks;  // For a start. The first that fails gives the reason.
   std::int64_t usage_factor = factor_unit;
   std::uint32_t tier = 0;
-  std::int64_t priority = 0;             // Before a job's nice value.
+  double priority = 0;                   // `factors`, each times its weight.
   std::optional<PartitionId> partition;  // None if it has left the configuration.
   std::vector<Check> submit_checks;
   TermsKey key;
   std::optional<Bar> bar;
+  std::vector<Check> accrue_checks;
+  Factors factors;
+  std::uint32_t min_priority_to_reserve = 0;  // MinPrioThreshold: the QOS's, or else the association's.
 
   void prefetch_charges() const { prefetch_bytes(this, sizeof(charges) + alignof(Terms)); }
   bool is_charged_to(CounterId counter) const {

@@ -8,6 +8,7 @@
 
 #include "engine/limits/terms.h"
 #include "engine/placement/node_ledger.h"
+#include "engine/priority/priorities.h"
 #include "engine/queue/queue_mail.h"
 
 namespace trestle::engine {
@@ -71,6 +72,7 @@ struct Exchange {
   Time now{};
   const std::vector<Load>* loads = nullptr;
   const TermsTable* terms = nullptr;
+  const Priorities* priorities = nullptr;
   const Stirrings* stirrings = nullptr;  // Asks the partitions for offers.
   std::vector<CounterMail*> counters;
   std::vector<NodeMail*> nodes;

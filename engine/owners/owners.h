@@ -38,7 +38,9 @@ class NodeOwner {
 
 class QueueOwner {
  public:
-  void handle(const Exchange& exchange, QueueMail& mail) { queue_.handle(mail, *exchange.terms, exchange.stirrings); }
+  void handle(const Exchange& exchange, QueueMail& mail) {
+    queue_.handle(mail, *exchange.terms, *exchange.priorities, exchange.stirrings);
+  }
 
  private:
   PartitionQueue queue_;

@@ -1,9 +1,9 @@
 // Describes jobs: those that wait, those that run, and those that have lately ended.
 #include <algorithm>
-#include <limits>
 
 #include "engine/base/lists.h"
 #include "engine/jobs/selection.h"
+#include "engine/priority/reports.h"
 #include "engine/queries/past_jobs.h"
 #include "engine/queries/privacy.h"
 #include "engine/queries/queries.h"
@@ -51,13 +51,12 @@ class Lister {
       JobInfo& info = add_unstarted(profile, indices);
       info.throttle = job.throttle;
       info.reason = reasons_.reason(job, profile);
-      for (const Route& route : profile.routes) add_priority(info, route);
-      if (profile.settings.hold != Hold::None) info.priority = 0;
+      add_priority(info, state_, job, profile, list_.weights.is_multifactor);
     }
     for (const Run* run : picked.running) {
       JobInfo& info = add_started(*run);
       info.throttle = job.throttle;
-      add_priority(info, run->assignment->profile->routes[run->assignment->route]);
+      add_priority(info, state_, job, *run);
     }
   }
 
@@ -143,14 +142,6 @@ class Lister {
     return info;
   }
 
-  void add_priority(JobInfo& info, const Route& route) const {
-    const Terms& terms = state_.terms_of(route);
-    const std::int64_t priority =
-        std::clamp<std::int64_t>(terms.priority - info.settings.nice, 1, std::numeric_limits<std::uint32_t>::max());
-    info.priority = std::max(info.priority, static_cast<std::uint32_t>(priority));
-    info.priority_tier = std::max(info.priority_tier, terms.tier);
-  }
-
   const State& state_;
   const Cluster& cluster_;
   bool detailed_;
@@ -165,6 +156,7 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
   const Selection selection(state, query.filter, caller);
   TRESTLE_TRY(selection.check_ranges());
   JobList list{.now = state.head.time, .unknown = selection.absent()};
+  if (query.with_factors) list.weights = *state.priorities->weights;
   Lister lister(state, query.detailed, list);
   const Describe describe{[&](const Picked& picked) { lister.add(picked); },
                           [&](const EndedRun& ended) { lister.add(ended); },

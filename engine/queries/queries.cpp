@@ -1,6 +1,7 @@
 #include "engine/queries/queries.h"
 
 #include "engine/jobs/recount.h"
+#include "engine/priority/reports.h"
 #include "engine/queries/privacy.h"
 
 namespace trestle::engine {
@@ -17,6 +18,7 @@ Reply answer_query(const State& state, const History& history, const Request& re
   if (const auto* query = std::get_if<LimitsQuery>(&command)) return as_reply(list_limits(state, caller, *query));
   if (const auto* query = std::get_if<TransactionsQuery>(&command))
     return as_reply(list_transactions(state, history, caller, *query));
+  if (std::holds_alternative<SharesQuery>(command)) return list_shares(state, caller);
   const Privacy privacy(state, caller);
   if (std::holds_alternative<ClusterQuery>(command)) {
     if (!privacy.shows_cluster()) return Error{ErrorCode::AccessDenied, "PrivateData hides nodes and partitions"};

@@ -35,7 +35,7 @@ std::string_view Reasons::reason_for_nodes(const Job& job, const Profile& profil
   const Terms& terms = state_.terms_of(route);
   if (lacks_working_nodes(*route.demand)) return "ReqNodeNotAvail";
   const auto& first = state_.queues[*terms.partition].first_in_line;
-  return !first || rank_of(terms, profile.settings.nice, job.id) <= *first ? resources : priority;
+  return !first || rank_of(state_, job, profile, route) <= *first ? resources : priority;
 }
 
 std::optional<Blocked> Reasons::evaluate(const Job& job, const Profile& profile, const Route& route) {

@@ -3,28 +3,24 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
+#include <tuple>
 
 #include "engine/limits/terms.h"
 #include "engine/placement/demand.h"
 
 namespace trestle::engine {
 
-// The least goes first.
+// The least goes first. See `rank_of`.
 struct Rank {
   std::uint64_t standing = 0;
+  Time since{};
   JobId job{};
   PartitionId partition{};
   QosId qos{};
 
   auto operator<=>(const Rank&) const = default;
 };
-
-inline Rank rank_of(const Terms& terms, std::int32_t nice, JobId job) {
-  constexpr int priority_bits = 36;
-  const auto priority = static_cast<std::uint64_t>(terms.priority - nice + (std::int64_t{1} << 32));
-  return {~((std::uint64_t{terms.tier} << priority_bits) + priority), job, terms.partition.value_or(PartitionId{}),
-          terms.key.qos};
-}
 
 // All that decides whether a waiting job can start. Jobs that share it form a class, and only its head is evaluated.
 struct ClassKey {
@@ -35,16 +31,22 @@ struct ClassKey {
   bool waives_time_caps = false;
   std::uint32_t throttle = 0;
   JobId throttled_job{};
+  ReservationId reservation{};
+  std::optional<std::uint32_t> priority;  // Replaces the computed one.
 
   bool operator==(const ClassKey&) const = default;
 };
 
-// Waiting tasks of one job.
+// Waiting tasks of one job. Within a class, entries stand in the order of their ranks in every epoch.
 struct Entry {
   JobId job{};
   ProfileId profile{};
+  Time since = Time::max();  // When its age began to count, if age has a weight.
 
-  auto operator<=>(const Entry&) const = default;
+  bool operator==(const Entry&) const = default;
+  auto operator<=>(const Entry& other) const {
+    return std::tie(since, job, profile) <=> std::tie(other.since, other.job, other.profile);
+  }
 };
 
 // Something that has room, which a class needs more of than there is.

@@ -50,6 +50,28 @@ void Lot::erase(const Rank& rank, const QueueClass* queue_class) {
   }
 }
 
+void Lot::list(std::vector<Parked*>& all) {
+  for (Block& block : blocks_) {
+    for (Parked& parked : block.parked) all.push_back(&parked);
+  }
+}
+
+void Lot::restore_order() {
+  if (blocks_.size() == 1) {
+    std::ranges::sort(blocks_.front().parked, {}, &Parked::rank);
+    return;
+  }
+  std::vector<Parked> all;
+  for (const Block& block : blocks_) all.insert(all.end(), block.parked.begin(), block.parked.end());
+  if (std::ranges::is_sorted(all, {}, &Parked::rank)) return;
+  std::ranges::sort(all, {}, &Parked::rank);
+  auto next = all.begin();
+  for (Block& block : blocks_) {
+    for (Parked& parked : block.parked) parked = *next++;
+    block.find_least_need();
+  }
+}
+
 const Lot::Parked* Lot::seek(Position& position, std::int64_t room) const {
   for (; position.block < blocks_.size(); position = {position.block + 1, 0}) {
     const Block& block = blocks_[position.block];

@@ -38,6 +38,10 @@ class Lot {
   void insert(const Parked& parked);
   void erase(const Rank& rank, const QueueClass* queue_class);
 
+  // For a new epoch: adds every class to `all`, whose ranks may then be changed until `restore_order`.
+  void list(std::vector<Parked*>& all);
+  void restore_order();
+
   // Moves on to the first class, from `position`, that needs at most `room`. Null if there is none.
   const Parked* seek(Position& position, std::int64_t room) const;
 

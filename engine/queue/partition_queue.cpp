@@ -11,7 +11,9 @@ namespace trestle::engine {
 
 class PartitionQueue::Contents {
  public:
-  void apply(const QueueMail& mail, const TermsTable& terms) {
+  void apply(const QueueMail& mail, const TermsTable& terms, const Priorities& priorities) {
+    terms_ = &terms;
+    priorities_ = &priorities;
     pipeline(
         mail.verdicts, [](const Verdict& verdict) { prefetch(verdict.queue_class); },
         [](const Verdict& verdict) { prefetch(verdict.queue_class->lot); },
@@ -21,11 +23,12 @@ class PartitionQueue::Contents {
         });
     pipeline(
         mail.changes, [&](const QueueChange& change) { classes_.prefetch(change.key); },
-        [&](const QueueChange& change) { change.enters ? enter(change, terms) : leave(change); });
+        [&](const QueueChange& change) { change.enters ? enter(change) : leave(change); });
+    if (std::exchange(epoch_number_, priorities.number) != priorities.number) rank_anew();
   }
 
-  void offer(QueueMail& mail, const TermsTable& terms, const Stirrings& stirrings) {
-    if (!stirrings.changed_terms.empty()) reopen(stirrings.changed_terms, terms);
+  void offer(QueueMail& mail, const Stirrings& stirrings) {
+    if (!stirrings.changed_terms.empty()) reopen(stirrings.changed_terms);
     const auto offer_lots = [&](Gate::Kind kind, std::uint64_t id = 0) {
       const auto group = lots_.find(Place(kind, id));
       if (group == lots_.end()) return;
@@ -61,19 +64,47 @@ class PartitionQueue::Contents {
 
     std::size_t operator()(const auto& item) const {
       const ClassKey& key = *key_of(item);
-      return absl::HashOf(key.terms, key.nice, key.demand, key.time_limit.count(), key.throttled_job);
+      return absl::HashOf(key.terms, key.nice, key.demand, key.time_limit.count(), key.throttled_job, key.reservation,
+                          key.priority);
     }
     bool operator()(const auto& left, const auto& right) const { return *key_of(left) == *key_of(right); }
   };
 
-  void enter(const QueueChange& change, const TermsTable& terms) {
+  Rank rank_of_head(const QueueClass& queue_class) const {
+    return rank_of(*priorities_, *(*terms_)[queue_class.key.terms], queue_class.key, queue_class.head);
+  }
+
+  // What blocks a class does not depend on its rank, so each stays in its lot.
+  void rank_anew() {
+    std::vector<Lot::Parked*> all;
+    all.reserve(classes_.size());
+    for_each_lot([&](Lot& lot) { lot.list(all); });
+    pipeline(
+        all, [](const Lot::Parked* parked) { prefetch(parked->queue_class); },
+        [&](const Lot::Parked* parked) {
+          const Terms& terms = *(*terms_)[parked->queue_class->key.terms];
+          prefetch(&terms.priority);
+          prefetch(&terms.key.association);
+        },
+        [&](Lot::Parked* parked) { parked->rank = parked->queue_class->rank = rank_of_head(*parked->queue_class); });
+    for_each_lot([](Lot& lot) { lot.restore_order(); });
+  }
+
+  void for_each_lot(auto visit) {
+    for (const auto& [place, group] : lots_) {
+      for (const auto& lot : group) visit(*lot);
+    }
+  }
+
+  void enter(const QueueChange& change) {
     ++entries_;
     if (const auto known = classes_.find(change.key); known != classes_.end()) {
       (*known)->insert(change.entry);
-      return follow_head(**known);
+      if ((*known)->head == change.entry) follow_head(**known);
+      return;
     }
     QueueClass& queue_class = **classes_.insert(std::make_unique<QueueClass>(change.key, change.entry)).first;
-    queue_class.rank = rank_of(*terms[change.key.terms], change.key.nice, change.entry.job);
+    queue_class.rank = rank_of_head(queue_class);
     park(queue_class, {});
   }
 
@@ -81,24 +112,26 @@ class PartitionQueue::Contents {
     const auto place = classes_.find(change.key);
     TRESTLE_INVARIANT(place != classes_.end());
     --entries_;
-    if ((*place)->erase(change.entry)) return follow_head(**place);
-    unpark(**place);
-    classes_.erase(place);
+    const bool was_head = (*place)->head == change.entry;
+    if (!(*place)->erase(change.entry)) {
+      unpark(**place);
+      classes_.erase(place);
+    } else if (was_head) {
+      follow_head(**place);
+    }
   }
 
-  static void follow_head(QueueClass& queue_class) {
-    if (queue_class.head.job == queue_class.rank.job) return;
+  void follow_head(QueueClass& queue_class) const {
     queue_class.lot->erase(queue_class.rank, &queue_class);
-    queue_class.rank.job = queue_class.head.job;
+    queue_class.rank = rank_of_head(queue_class);
     queue_class.lot->insert({queue_class.rank, queue_class.need, &queue_class});
   }
 
-  void reopen(const std::vector<TermsId>& changed, const TermsTable& terms) {
+  void reopen(const std::vector<TermsId>& changed) {
     for (const auto& queue_class : classes_) {
-      const ClassKey& key = queue_class->key;
-      if (!std::ranges::binary_search(changed, key.terms)) continue;
+      if (!std::ranges::binary_search(changed, queue_class->key.terms)) continue;
       unpark(*queue_class);
-      queue_class->rank = rank_of(*terms[key.terms], key.nice, queue_class->rank.job);
+      queue_class->rank = rank_of_head(*queue_class);
       park(*queue_class, {});
     }
   }
@@ -142,6 +175,10 @@ class PartitionQueue::Contents {
   absl::flat_hash_map<Place, absl::InlinedVector<std::unique_ptr<Lot>, 2>> lots_;
   std::vector<bool> has_lots_;  // By counter. Most that are stirred have none here.
   std::size_t entries_ = 0;
+  std::uint64_t epoch_number_ = 0;  // Of the ranks in the lots.
+  // These two hold only while a letter is handled.
+  const TermsTable* terms_ = nullptr;
+  const Priorities* priorities_ = nullptr;
 };
 
 PartitionQueue::PartitionQueue() : contents_(std::make_unique<Contents>()) {}
@@ -149,11 +186,12 @@ PartitionQueue::PartitionQueue(PartitionQueue&&) noexcept = default;
 PartitionQueue& PartitionQueue::operator=(PartitionQueue&&) noexcept = default;
 PartitionQueue::~PartitionQueue() = default;
 
-void PartitionQueue::handle(QueueMail& mail, const TermsTable& terms, const Stirrings* stirrings) {
+void PartitionQueue::handle(QueueMail& mail, const TermsTable& terms, const Priorities& priorities,
+                            const Stirrings* stirrings) {
   if (mail.starts_afresh) contents_ = std::make_unique<Contents>();
-  contents_->apply(mail, terms);
+  contents_->apply(mail, terms, priorities);
   mail.offer.clear();
-  if (stirrings != nullptr) contents_->offer(mail, terms, *stirrings);
+  if (stirrings != nullptr) contents_->offer(mail, *stirrings);
   mail.status = contents_->status();
 }
 

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "engine/priority/priorities.h"
 #include "engine/queue/queue_mail.h"
 
 namespace trestle::engine {
@@ -15,8 +16,9 @@ class PartitionQueue {
   PartitionQueue& operator=(PartitionQueue&&) noexcept;
   ~PartitionQueue();
 
-  // Applies the mail's verdicts and changes. With `stirrings`, also makes an offer.
-  void handle(QueueMail& mail, const TermsTable& terms, const Stirrings* stirrings);
+  // Applies the mail's verdicts and changes, and ranks all classes anew if the epoch has moved. With `stirrings`, also
+  // makes an offer.
+  void handle(QueueMail& mail, const TermsTable& terms, const Priorities& priorities, const Stirrings* stirrings);
 
  private:
   class Contents;

@@ -26,10 +26,12 @@ struct Stirrings {
   std::vector<JobId> throttles;
   std::vector<TermsId> changed_terms;  // Ascending.
   bool runs_changed = false;
-  bool time_passed = false;  // A timer that a waiting job asked for.
+  bool time_passed = false;    // A timer that a waiting job asked for.
+  bool ranks_changed = false;  // A new epoch has begun.
 
   bool empty() const {
-    return counters.empty() && throttles.empty() && changed_terms.empty() && !runs_changed && !time_passed;
+    return counters.empty() && throttles.empty() && changed_terms.empty() && !runs_changed && !time_passed &&
+           !ranks_changed;
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/accounts/rights.h"
+#include "engine/priority/epochs.h"
 #include "engine/round/claims.h"
 #include "engine/round/job_table.h"
 #include "engine/round/queue_post.h"
@@ -28,6 +29,7 @@ struct Desk {
   JobTable jobs{state, effects, queues};
   Timers timers{state};
   Receipts receipts;
+  Epochs epochs{*this};
 
   Time now() const { return state.head.time; }
   const Cluster& cluster() const { return *state.cluster; }

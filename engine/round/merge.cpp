@@ -23,7 +23,7 @@ struct Candidate {
   const Lot::Parked* parked = nullptr;
   std::optional<Entry> entry;  // The class's head, unless given.
 
-  auto order() const { return std::tie(rank.standing, rank.job, lead, rank.partition, rank.qos); }
+  auto order() const { return std::tie(rank.standing, rank.since, rank.job, lead, rank.partition, rank.qos); }
   bool operator>(const Candidate& other) const { return order() > other.order(); }
   const QueueClass& queue_class() const { return *parked->queue_class; }
 };
@@ -146,7 +146,8 @@ class Merge::Pass {
 
   void follow(Candidate candidate, const Entry& entry, TaskIndex lead) {
     candidate.entry = entry;
-    candidate.rank.job = entry.job;
+    const ClassKey& key = candidate.queue_class().key;
+    candidate.rank = rank_of(*state_.priorities, *state_.terms[key.terms], key, entry);
     candidate.lead = lead;
     candidate.leads_on = false;
     followers_.push(candidate);

@@ -12,7 +12,7 @@ void QueuePost::post(const Job& job, const Profile& profile, bool enters) {
   for (const Route& route : profile.routes) {
     if (!is_queued(profile, route)) continue;
     mail_[raw(route.demand->partition)].changes.push_back(
-        {class_of(job, profile, route), {job.id, profile.id}, enters});
+        {class_of(job, profile, route), entry_of(*state_.priorities, job.id, profile), enters});
   }
 }
 
@@ -46,6 +46,7 @@ bool QueuePost::stir_for_starts() {
 
 void QueuePost::address(Exchange& exchange, bool for_offers) {
   exchange.terms = &state_.terms;
+  exchange.priorities = state_.priorities.get();
   if (for_offers) {
     sort_and_deduplicate(stirrings_.throttles);
     sort_and_deduplicate(stirrings_.changed_terms);

@@ -80,6 +80,7 @@ void restore(Desk& desk, Restored restored) {
   }
   for (Receipt& receipt : restored.receipts) desk.receipts.keep(std::move(receipt));
   recount_views(desk);
+  desk.epochs.open(restored.head.sequence > 0 ? std::optional(restored.head.time) : std::nullopt);
   desk.queues.start_afresh();
 }
 

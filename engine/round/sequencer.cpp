@@ -60,6 +60,7 @@ class Sequencer::Round {
     desk_.effects.head = desk_.state.head;
     RoundOutcome outcome{
         std::exchange(desk_.effects, {}), std::move(requests_), std::move(replies_), {}, desk_.timers.next()};
+    if (const auto due = desk_.epochs.timer()) outcome.next_timer = std::min(*due, outcome.next_timer.value_or(*due));
     if (wants_snapshot_ || outcome.effects.needs_checkpoint) outcome.snapshot = desk_.state;
     return outcome;
   }
@@ -76,10 +77,12 @@ class Sequencer::Round {
 
   Steps play() {
     if (std::exchange(is_first_, false)) co_yield tell_all_owners(Action::Adopt);
+    if (desk_.epochs.reset_usage_if_due()) co_yield tell_all_owners(Action::Adopt);
     take_reports();
     fire_timers(desk_);
     co_yield judge_commands();
     fire_timers(desk_);  // An update may have set a time limit that has passed.
+    desk_.epochs.renew_if_due();
     co_yield start_jobs();
     const auto is_audit = [](const Request& request) { return std::holds_alternative<AuditQuery>(request.command); };
     if (std::ranges::any_of(requests_, is_audit)) co_yield tell_all_owners(Action::Report);

@@ -44,7 +44,7 @@ struct TermsBook::Ids {
 };
 
 TermsBook::TermsBook(State& state)
-    : state_(state), ids_(std::make_unique<Ids>()), top_qos_priority_(find_top_qos_priority()) {}
+    : state_(state), ids_(std::make_unique<Ids>()), tops_(*state.policy, state.cluster->config()) {}
 
 TermsBook::~TermsBook() = default;
 
@@ -86,22 +86,6 @@ Tracking TermsBook::tracking_for(const CounterKey& key) const {
   return tracking;
 }
 
-std::uint32_t TermsBook::find_top_qos_priority() const {
-  std::uint32_t top = 1;
-  for (const auto& qos : state_.policy->all_qos()) top = std::max(top, qos ? qos->priority : 0);
-  return top;
-}
-
-// Each factor counts as a share of the highest there is.
-std::int64_t TermsBook::priority_of(const Qos& qos, const PartitionConfig& partition) const {
-  const Config& config = state_.cluster->config();
-  std::uint32_t top_factor = 1;
-  for (const PartitionConfig& other : config.partitions) top_factor = std::max(top_factor, other.priority_factor);
-  return static_cast<std::int64_t>(std::uint64_t{config.priority.qos_weight} * qos.priority / top_qos_priority_ +
-                                   std::uint64_t{config.priority.partition_weight} * partition.priority_factor /
-                                       top_factor);
-}
-
 Terms TermsBook::draw_up(const TermsKey& key) {
   const Policy& policy = *state_.policy;
   const Cluster& cluster = *state_.cluster;
@@ -109,11 +93,7 @@ Terms TermsBook::draw_up(const TermsKey& key) {
               .partition = cluster.find_partition(key.partition),
               .key = key,
               .bar = find_bar(key, policy, cluster)};
-  if (terms.partition) {
-    const PartitionConfig& partition = *cluster.partition(*terms.partition).config;
-    terms.tier = partition.priority_tier;
-    terms.priority = priority_of(policy[key.qos], partition);
-  }
+  if (terms.partition) set_standing(terms, tops_, policy, cluster);
   for (const QosId qos : charged_qos(key, policy, cluster))
     terms.deny_on_limit |= contains(policy[qos].flags, QosFlag::DenyOnLimit);
   for (Ruling& ruling : rulings(key, policy, cluster)) {
@@ -151,9 +131,19 @@ TermsBook::Revision TermsBook::revise(const PolicyChanges& changes) {
   // A record that has no counter yet bears on no terms, unless it is a QOS that a partition was waiting for.
   std::erase_if(edited, [&](Source owner) { return !ids_->owners.contains(owner); });
   sort_and_deduplicate(edited);
-  if (edited.empty() && changes.qos.empty()) return {};
-  const std::uint32_t old_top = std::exchange(top_qos_priority_, find_top_qos_priority());
-  return revise(edited, old_top != top_qos_priority_);
+  const bool has_new_tops = find_tops();
+  if (edited.empty() && changes.qos.empty() && !has_new_tops) return {};
+  return revise(edited, has_new_tops);
+}
+
+TermsBook::Revision TermsBook::revise_all() {
+  find_tops();
+  return revise({}, true);
+}
+
+bool TermsBook::find_tops() {
+  const TopPriorities old = std::exchange(tops_, {*state_.policy, state_.cluster->config()});
+  return old != tops_;
 }
 
 TermsBook::Revision TermsBook::revise(const std::vector<Source>& edited, bool affects_all) {

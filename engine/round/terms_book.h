@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/jobs/state.h"
+#include "engine/priority/standing.h"
 
 namespace trestle::engine {
 
@@ -25,7 +26,7 @@ class TermsBook {
 
   // Call it after the changes have been applied to the policy, when no claim is unsettled.
   Revision revise(const PolicyChanges& changes);
-  Revision revise_all() { return revise({}, true); }
+  Revision revise_all();
 
   // Whether any terms have a budget that a running job may exhaust.
   bool has_open_budgets() const { return has_open_budgets_; }
@@ -37,12 +38,11 @@ class TermsBook {
   Terms draw_up(const TermsKey& key);
   void add_charge(Terms& terms, CounterId id);
   Tracking tracking_for(const CounterKey& key) const;
-  std::int64_t priority_of(const Qos& qos, const PartitionConfig& partition) const;
-  std::uint32_t find_top_qos_priority() const;
+  bool find_tops();  // Gives whether they have changed.
 
   State& state_;
   std::unique_ptr<Ids> ids_;
-  std::uint32_t top_qos_priority_;
+  TopPriorities tops_;
   bool has_open_budgets_ = false;
 };
 

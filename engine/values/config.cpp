@@ -77,6 +77,8 @@ Result<> validate(const PartitionConfig& partition, std::size_t node_count) {
 
 }  // namespace
 
+bool PriorityConfig::has_flag(std::string_view flag) const { return std::ranges::find(flags, flag) != flags.end(); }
+
 Result<> validate(const Config& config) {
   if (config.nodes.size() > max_hosts) return fail("there are more than " + std::to_string(max_hosts) + " nodes");
   TRESTLE_TRY(require_unique_names(config.nodes, "node"));
@@ -88,6 +90,12 @@ Result<> validate(const Config& config) {
     return fail("MaxArraySize must be at most " + std::to_string(max_task_index + 1));
   }
   if (config.first_job_id < 1 || config.first_job_id > max_amount) return fail("FirstJobId is out of range");
+  if (config.priority.period < Minutes(1)) return fail("PriorityCalcPeriod must be a minute or more");
+  if (config.priority.dampening < 1) return fail("FairShareDampeningFactor must be 1 or more");
+  for (const BillingWeight& each : config.priority.tres_weights) {
+    const bool is_in_range = each.weight >= -1e10 && each.weight <= 1e10;  // Not so for a NaN.
+    if (!is_in_range) return fail("a weight in PriorityWeightTRES is out of range");
+  }
   return validate(config.default_memory);
 }
 

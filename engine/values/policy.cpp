@@ -12,18 +12,30 @@ constexpr std::array<std::string_view, 7> flag_names = {"DenyOnLimit",       "Ov
                                                         "PartitionMinNodes", "PartitionMaxNodes", "NoDecay",
                                                         "NoReserve"};
 
-}  // namespace
+constexpr std::array<std::string_view, 4> preempt_mode_names = {"OFF", "CANCEL", "REQUEUE", "SUSPEND"};
 
-std::string_view flag_name(QosFlag flag) {
-  const auto position = static_cast<std::size_t>(raw(flag));
-  return position < flag_names.size() ? flag_names[position] : std::string_view();
+std::string_view name_among(std::span<const std::string_view> names, auto value) {
+  const auto position = static_cast<std::size_t>(raw(value));
+  return position < names.size() ? names[position] : std::string_view();
 }
 
-std::optional<QosFlag> find_flag(std::string_view name) {
-  for (std::size_t position = 0; position < flag_names.size(); ++position) {
-    if (equals_ignoring_case(flag_names[position], name)) return static_cast<QosFlag>(position);
+template <class Value>
+std::optional<Value> find_among(std::span<const std::string_view> names, std::string_view name) {
+  for (std::size_t position = 0; position < names.size(); ++position) {
+    if (equals_ignoring_case(names[position], name)) return static_cast<Value>(position);
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view flag_name(QosFlag flag) { return name_among(flag_names, flag); }
+std::optional<QosFlag> find_flag(std::string_view name) { return find_among<QosFlag>(flag_names, name); }
+
+std::string_view preempt_mode_name(PreemptMode mode) { return name_among(preempt_mode_names, mode); }
+
+std::optional<PreemptMode> find_preempt_mode(std::string_view name) {
+  return find_among<PreemptMode>(preempt_mode_names, name);
 }
 
 }  // namespace trestle

@@ -41,6 +41,11 @@ std::optional<Minutes> parse_time_limit(std::string_view text) {
   if (text == "-1" || equals_ignoring_case(text, "unlimited") || equals_ignoring_case(text, "infinite")) {
     return unlimited_time;
   }
+  const auto seconds = parse_seconds(text);
+  return seconds ? std::optional(std::chrono::ceil<Minutes>(*seconds)) : std::nullopt;
+}
+
+std::optional<Seconds> parse_seconds(std::string_view text) {
   std::int64_t seconds = 0;
   const std::size_t dash = text.find('-');
   if (dash != std::string_view::npos) {
@@ -58,8 +63,7 @@ std::optional<Minutes> parse_time_limit(std::string_view text) {
     seconds += *number * unit;
     unit /= 60;
   }
-  const auto limit = std::chrono::ceil<Minutes>(Seconds(seconds));
-  return limit < unlimited_time ? std::optional(limit) : std::nullopt;
+  return std::chrono::ceil<Minutes>(Seconds(seconds)) < unlimited_time ? std::optional(Seconds(seconds)) : std::nullopt;
 }
 
 std::string format_long_duration(Seconds duration) {

@@ -205,10 +205,10 @@ TEST(Cluster, ReadsItsSettings) {
 }
 
 TEST(Cluster, ListsEachUnusedSettingOnce) {
-  EXPECT_THAT(must_read("PreemptType=preempt/qos\nNodeName=a Port=1\nNodeName=b port=2\n"
+  EXPECT_THAT(must_read("MpiDefault=pmix\nNodeName=a Port=1\nNodeName=b port=2\n"
                         "PartitionName=p OverSubscribe=FORCE:2 RootOnly=NO\nTaskPlugin=task/none")
                   .unused,
-              ElementsAre("/etc/slurm.conf:1: PreemptType has no effect", "/etc/slurm.conf:2: Port has no effect",
+              ElementsAre("/etc/slurm.conf:1: MpiDefault has no effect", "/etc/slurm.conf:2: Port has no effect",
                           "/etc/slurm.conf:4: OverSubscribe=FORCE:2 has no effect"));
 }
 

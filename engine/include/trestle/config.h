@@ -145,6 +145,9 @@ struct PreemptionConfig {
   bool sends_user_signal = false;       ///< A victim gets its `--signal` when it is chosen.
 };
 
+/// PriorityUsageResetPeriod
+enum class UsageReset { Never, AtStart, Daily, Weekly, Monthly, Quarterly, Yearly };
+
 /// All weights are 0 unless PriorityType=priority/multifactor.
 struct PriorityConfig {
   bool is_multifactor = false;
@@ -158,7 +161,11 @@ struct PriorityConfig {
   Minutes max_age{7 * 24 * 60};
   Minutes period{5};  ///< PriorityCalcPeriod
   bool favours_small = false;
-  std::vector<std::string> flags;  ///< PriorityFlags, in upper case.
+  std::vector<std::string> flags;  ///< PriorityFlags, in upper case, with NO_NORMAL_ALL spelled out.
+  UsageReset usage_reset = UsageReset::Never;
+  std::uint32_t dampening = 1;  ///< FairShareDampeningFactor
+
+  bool has_flag(std::string_view flag) const;
 };
 
 struct Config {

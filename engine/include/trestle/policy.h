@@ -28,6 +28,10 @@ enum class QosFlag {
 std::string_view flag_name(QosFlag flag);
 std::optional<QosFlag> find_flag(std::string_view name);
 
+/// `OFF`, `CANCEL`, `REQUEUE` or `SUSPEND`.
+std::string_view preempt_mode_name(PreemptMode mode);
+std::optional<PreemptMode> find_preempt_mode(std::string_view name);
+
 /// One account's or one user's own values for a QOS's per-account or per-user limits.
 struct OwnLimits {
   std::string holder;
@@ -138,7 +142,7 @@ struct EditPolicy {
 
   std::vector<LimitValue> limits;
   std::optional<std::string> description;      ///< QOS and accounts.
-  std::optional<std::uint32_t> priority;       ///< QOS.
+  std::optional<std::uint32_t> priority;       ///< Of a QOS or an association.
   ListChange<QosFlag> flags;                   ///< QOS.
   std::optional<std::string> parent;           ///< Accounts.
   std::optional<std::string> organization;     ///< Accounts.

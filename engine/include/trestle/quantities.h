@@ -20,6 +20,9 @@ inline constexpr std::int64_t max_amount = std::int64_t{1} << 50;
 /// `UNLIMITED`, `INFINITE` and `-1` give `unlimited_time`.
 std::optional<Minutes> parse_time_limit(std::string_view text);
 
+/// The same forms to the second, but none for no limit.
+std::optional<Seconds> parse_seconds(std::string_view text);
+
 /// `5:00`, `1:30:00` or `2-00:00:00`, as `squeue` and `sinfo` print.
 std::string format_short_duration(Seconds duration);
 

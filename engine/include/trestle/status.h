@@ -243,6 +243,8 @@ struct ShareInfo {
 struct ShareList {
   std::string cluster;
   std::vector<ShareInfo> shares;  ///< In the order of `PolicyInfo::associations`.
+  /// Otherwise shares and effective usage are parts of the cluster's, accounts have a factor too, and none has a level.
+  bool is_fair_tree = true;
 };
 
 struct TransactionList {
