@@ -54,10 +54,12 @@ Result<Message> from_frame(std::string_view payload) {
 
 template std::string to_frame(const Opening&);
 template std::string to_frame(const Reply&);
+template std::string to_frame(const Notice&);
 template std::string to_frame(const NodeMessage&);
 template std::string to_frame(const ReportEnds&);
 template Result<Opening> from_frame(std::string_view);
 template Result<Reply> from_frame(std::string_view);
+template Result<Notice> from_frame(std::string_view);
 template Result<NodeMessage> from_frame(std::string_view);
 template Result<ReportEnds> from_frame(std::string_view);
 

@@ -4,8 +4,11 @@
 // trestle/detail/codec.h. Members and alternatives are numbered by position: add at the end.
 //
 //   a command    Opening{Ask} ->                <- Reply, and the connection closes
+//                Opening{AwaitJob} ->           <- the same, once the job has ended
+//                Opening{Administer} ->         <- Notice, and the connection closes
+//                Opening{Subscribe} ->          <- Done, then an Event at any time, and Error if it is cut off
 //   an agent     Opening{Join} ->               <- Done, or Error and the connection closes
-//                                               <- StartRuns and SignalRuns, at any time
+//                                               <- StartRuns, SignalRuns and Dismissal, at any time
 //                ReportEnds, one at a time ->   <- Done, once the ends are on disk
 #pragma once
 
@@ -19,6 +22,7 @@
 
 #include "trestle/executor.h"
 #include "trestle/requests.h"
+#include "trestle/site.h"
 
 namespace trestle::wire {
 
@@ -46,10 +50,56 @@ struct Join {
   std::vector<RunId> runs;
 };
 
+/// Answered with `JobProgress` once none of its tasks waits or runs.
+struct AwaitJob {
+  JobRef job;
+};
+
+/// Asks for every change from now on to the jobs that match both lists. An empty list matches all.
+struct Subscribe {
+  std::vector<std::string> users;  ///< Names or numeric ids.
+  std::vector<JobRef> jobs;
+};
+
+/// Concerns the controller itself. All but the first are for administrators only, and are answered with `Done`.
+struct Administer {
+  enum class Action { ShowSettings, Reconfigure, StopController, StopAll };
+
+  Action action = Action::ShowSettings;
+};
+
 struct Opening {
   std::uint32_t version = 0;  ///< Stays first in every version.
-  std::variant<Ask, AwaitNodes, Join> purpose;
+  std::variant<Ask, AwaitNodes, Join, AwaitJob, Subscribe, Administer> purpose;
 };
+
+/// A `JobEvent` that owns its text.
+struct Event {
+  Time time{};
+  JobEvent::Kind kind = JobEvent::Kind::Submitted;
+  JobId id{};
+  JobId array_id{};
+  IndexSet indices;
+  JobState state = JobState::Pending;
+  Uid uid = 0;
+  std::string user;
+  std::string name;
+  std::string account;
+  std::string qos;
+  std::string partition;
+  Time submit_time{};
+  std::optional<Time> start_time;
+  std::uint32_t exit_status = 0;
+  std::uint32_t exit_signal = 0;
+};
+
+struct RunningSettings {
+  Time now{};
+  Time boot_time{};
+  std::vector<ShownSetting> settings;
+};
+
+using Notice = std::variant<Error, Done, Event, RunningSettings>;
 
 /// What sets one run apart from others of the same script.
 struct RunOrder {
@@ -68,16 +118,22 @@ struct StartRuns {
   std::string script;
   std::string environment;
   std::vector<RunOrder> runs;
+  Seconds kill_wait{30};
 };
 
 struct SignalRuns {
   std::vector<Kill> kills;
 };
 
-/// `Error` comes first as in `Reply`, so a refusal reads the same to every peer, of any version.
-using NodeMessage = std::variant<Error, Done, StartRuns, SignalRuns>;
+/// The agent stops. Its runs go on, unless it was told to end them.
+struct Dismissal {
+  std::string cause;
+};
 
-// These two exist for `Opening`, `Reply`, `NodeMessage` and `ReportEnds`.
+/// `Error` comes first as in `Reply`, so a refusal reads the same to every peer, of any version.
+using NodeMessage = std::variant<Error, Done, StartRuns, SignalRuns, Dismissal>;
+
+// These two exist for `Opening`, `Reply`, `Notice`, `NodeMessage` and `ReportEnds`.
 
 /// The whole frame, with its length.
 template <class Message>

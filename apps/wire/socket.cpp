@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include <algorithm>
 #include <array>
+#include <climits>
 #include <cstdio>
 
 namespace trestle::wire {
@@ -45,7 +47,7 @@ bool wait_for(int descriptor, short events, Deadline deadline) {
   pollfd watched{descriptor, events, 0};
   while (!has_passed(deadline)) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    if (::poll(&watched, 1, std::max(0, static_cast<int>(left.count()))) > 0) return true;
+    if (::poll(&watched, 1, static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT_MAX))) > 0) return true;
   }
   return false;
 }
@@ -112,14 +114,18 @@ Result<std::optional<std::string_view>> Channel::receive(Deadline deadline) {
   }
 }
 
-Reply exchange(Channel& channel, std::string_view opening_frame, Deadline deadline) {
+template <class Answer>
+Answer exchange(Channel& channel, std::string_view opening_frame, Deadline deadline) {
   // A controller that refuses a request early says why and hangs up, so a failed send may still have an answer.
   const Result<> sent = channel.send(opening_frame, deadline);
   const auto payload = channel.receive(sent ? deadline : Deadline());
   if (!payload) return payload.error();
   if (!*payload) return Error{ErrorCode::Unavailable, "the controller does not answer"};
-  Result<Reply> reply = from_frame<Reply>(**payload);
-  return reply ? std::move(*reply) : reply.error();
+  Result<Answer> answer = from_frame<Answer>(**payload);
+  return answer ? std::move(*answer) : answer.error();
 }
+
+template Reply exchange(Channel&, std::string_view, Deadline);
+template Notice exchange(Channel&, std::string_view, Deadline);
 
 }  // namespace trestle::wire

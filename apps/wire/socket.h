@@ -50,7 +50,8 @@ class Channel {
   FrameBuffer received_{max_reply_bytes};
 };
 
-/// Sends an opening and waits for its reply, once.
-Reply exchange(Channel& channel, std::string_view opening_frame, Deadline deadline);
+/// Sends an opening and waits for its `Reply` or `Notice`, once.
+template <class Answer = Reply>
+Answer exchange(Channel& channel, std::string_view opening_frame, Deadline deadline);
 
 }  // namespace trestle::wire
