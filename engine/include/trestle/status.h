@@ -238,6 +238,7 @@ struct ShareInfo {
   Limits budgets;                ///< Its GrpTRESMins.
   std::vector<TresAmount> spent_minutes;
   std::vector<TresAmount> booked_minutes;
+  std::uint32_t id = 0;
 };
 
 struct ShareList {
@@ -245,6 +246,7 @@ struct ShareList {
   std::vector<ShareInfo> shares;  ///< In the order of `PolicyInfo::associations`.
   /// Otherwise shares and effective usage are parts of the cluster's, accounts have a factor too, and none has a level.
   bool is_fair_tree = true;
+  std::string caller;  ///< The user who asked.
 };
 
 struct TransactionList {
