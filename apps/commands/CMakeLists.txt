@@ -6,6 +6,7 @@ add_library(trestle_command_parsers STATIC
   requests/accounting.cpp
   requests/cancellation.cpp
   requests/control.cpp
+  requests/job_changes.cpp
   requests/job_filters.cpp
   requests/job_options.cpp
   requests/job_values.cpp
@@ -29,7 +30,9 @@ target_include_directories(trestle_command_parsers SYSTEM PUBLIC ${fmt_headers})
 add_library(trestle_command_reports STATIC
   reports/fields.cpp
   reports/job_fields.cpp
+  reports/job_json.cpp
   reports/job_records.cpp
+  reports/job_rows.cpp
   reports/job_text.cpp
   reports/json.cpp
   reports/node_records.cpp
@@ -56,6 +59,7 @@ add_library(trestle_command_programs STATIC
   programs/scontrol/jobs.cpp
   programs/scontrol/nodes.cpp
   programs/scontrol/usage.cpp
+  programs/session.cpp
   programs/sinfo.cpp
   programs/squeue.cpp)
 target_link_libraries(trestle_command_programs PUBLIC trestle_command_reports trestle_wire)

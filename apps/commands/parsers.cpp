@@ -3,7 +3,7 @@
 
 #include "apps/commands/requests/accounting.h"
 #include "apps/commands/requests/cancellation.h"
-#include "apps/commands/requests/control.h"
+#include "apps/commands/requests/job_changes.h"
 #include "apps/commands/requests/submission.h"
 #include "apps/commands/syntax/compose.h"
 
@@ -15,6 +15,11 @@ Result<CancelJobs> to_request(const Cancellation& cancellation) {
   return cancellation.request();
 }
 
+Result<Command> to_command(JobChange change) {
+  if (change.picks) return fail("UserID and Incomplete need a controller to ask");
+  return std::move(change).command();
+}
+
 }  // namespace
 
 Result<Command> parse_change(std::span<const std::string> words) {
@@ -22,7 +27,7 @@ Result<Command> parse_change(std::span<const std::string> words) {
   const std::string_view program = words.front();
   const Words rest = words.subspan(1);
   if (program == "sbatch") return parse_bare_submission(rest);
-  if (program == "scontrol") return parse_control_line(rest).and_then(parse_job_change);
+  if (program == "scontrol") return parse_control_line(rest).and_then(parse_job_change).and_then(to_command);
   if (program == "scancel") return parse_cancellation(rest, {}).and_then(to_request);
   if (program == "sacctmgr") return parse_accounting_line(rest).and_then(parse_policy_edit);
   return fail(compose("\"{}\" is not sbatch, scancel, scontrol or sacctmgr", program));

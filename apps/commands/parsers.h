@@ -14,7 +14,7 @@ namespace trestle::commands {
 Result<std::vector<std::string>> split_words(std::string_view line);
 
 /// Reads a command line that changes something, by the same code as the command itself. `words[0]` is `sbatch`,
-/// `scancel`, `scontrol` (update, hold, release) or `sacctmgr` (add, modify, delete); anything else is an error.
+/// `scancel`, `scontrol` (for jobs) or `sacctmgr` (add, modify, delete); anything else is an error.
 /// `sbatch` needs no script here: no file and no environment variable is read.
 Result<Command> parse_change(std::span<const std::string> words);
 

@@ -14,6 +14,12 @@ namespace {
 using commands::Output;
 using commands::printable;
 
+/// `2030-01-20T12:34:00, in 5:00`.
+std::string moment_text(Time time, Time now) {
+  const Seconds wait = std::max(std::chrono::ceil<Seconds>(time - now), Seconds(0));
+  return concat(commands::local_time_text(time, commands::standard_time_pattern), ", in ", format_short_duration(wait));
+}
+
 void print_blocker(Output& output, const Blocker& blocker, Time now) {
   output.line(printable(concat("  ", blocker.reason, ": ", blocker.text)));
   std::vector<std::string> holders;
@@ -24,10 +30,7 @@ void print_blocker(Output& output, const Blocker& blocker, Time now) {
   }
   if (!holders.empty()) output.line(printable("    held by: " + join(holders, ", ")));
   if (blocker.clears_by) {
-    const Seconds wait = std::max(std::chrono::ceil<Seconds>(*blocker.clears_by - now), Seconds(0));
-    output.line(concat("    time limits free enough by ",
-                       commands::local_time_text(*blocker.clears_by, commands::standard_time_pattern), ", in ",
-                       format_short_duration(wait)));
+    output.line("    time limits free enough by " + moment_text(*blocker.clears_by, now));
   }
   for (const std::string& remedy : blocker.remedies) output.line(printable("    to lift it: " + remedy));
 }
@@ -35,7 +38,8 @@ void print_blocker(Output& output, const Blocker& blocker, Time now) {
 void print_census(Output& output, const NodeCensus& census) {
   std::vector<std::string> counts{concat(census.free, " with room")};
   for (const auto& [count, word] :
-       {std::pair(census.busy, " busy"), std::pair(census.too_small, " too small"),
+       {std::pair(census.busy, " busy"), std::pair(census.reserved, " reserved"),
+        std::pair(census.planned, " kept for a job ahead"), std::pair(census.too_small, " too small"),
         std::pair(census.drained, " drained"), std::pair(census.not_responding, " not responding"),
         std::pair(census.excluded, " excluded by the job")}) {
     if (count > 0) counts.push_back(concat(count, word));
@@ -46,9 +50,14 @@ void print_census(Output& output, const NodeCensus& census) {
 
 std::string as_text(const Explanation& explanation) {
   Output output;
-  if (explanation.state != JobState::Pending)
-    return concat("Job ", explanation.job, " does not wait: it is ", state_name(explanation.state), ".\n");
-  output.line(concat("Job ", explanation.job, " waits: ", explanation.reason));
+  output.line(explanation.state == JobState::Pending
+                  ? concat("Job ", explanation.job, " waits: ", explanation.reason)
+                  : concat("Job ", explanation.job, " does not wait: it is ", state_name(explanation.state), "."));
+  if (explanation.expected_start) {
+    output.line(concat("It is expected to start at ", moment_text(*explanation.expected_start, explanation.now),
+                       explanation.expected_nodes.empty() ? "" : ", on ", explanation.expected_nodes, "."));
+  }
+  for (const std::string& preemption : explanation.preemptions) output.line(printable(preemption));
   const Blocker* previous = nullptr;
   for (const Blocker& blocker : explanation.blockers) {
     if (previous == nullptr || previous->partition != blocker.partition || previous->qos != blocker.qos) {

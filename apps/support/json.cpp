@@ -13,6 +13,7 @@ std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::er
 std::int64_t seconds_of(Time time) { return std::chrono::ceil<Seconds>(time).time_since_epoch().count(); }
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json or_null(std::optional<std::int64_t> number) { return number ? Json(*number) : Json(); }
+Json or_null(std::optional<Time> time) { return time ? Json(seconds_of(*time)) : Json(); }
 
 Json json_of(const LimitFigures& figures) {
   return {{"name", figures.name},          {"owner", figures.owner}, {"owner_kind", figures.owner_kind},
@@ -31,7 +32,7 @@ Json json_of(const Blocker& blocker) {
                {"qos", or_null(blocker.qos)},
                {"text", blocker.text},
                {"holders", Json::array()},
-               {"clears_by", blocker.clears_by ? Json(seconds_of(*blocker.clears_by)) : Json()},
+               {"clears_by", or_null(blocker.clears_by)},
                {"remedies", blocker.remedies}});
   for (const Holder& holder : blocker.holders) {
     json["holders"].push_back({{"job", raw(holder.job)}, {"user", holder.user}, {"amount", holder.amount}});
@@ -42,7 +43,8 @@ Json json_of(const Blocker& blocker) {
 Json json_of(const NodeCensus& census) {
   return {{"partition", census.partition}, {"needed", census.needed},   {"excluded", census.excluded},
           {"too_small", census.too_small}, {"drained", census.drained}, {"not_responding", census.not_responding},
-          {"busy", census.busy},           {"free", census.free}};
+          {"busy", census.busy},           {"free", census.free},       {"reserved", census.reserved},
+          {"planned", census.planned}};
 }
 
 Json json_of(const LimitInEffect& limit) {
@@ -79,7 +81,10 @@ std::string as_json(const Explanation& explanation) {
                   {"reason", explanation.reason},
                   {"blockers", json_of(explanation.blockers)},
                   {"nodes", json_of(explanation.nodes)},
-                  {"other_waiting_tasks", explanation.other_waiting_tasks}});
+                  {"other_waiting_tasks", explanation.other_waiting_tasks},
+                  {"expected_start", or_null(explanation.expected_start)},
+                  {"expected_nodes", or_null(explanation.expected_nodes)},
+                  {"preemptions", explanation.preemptions}});
 }
 
 std::string as_json(const LimitsInEffect& limits) {

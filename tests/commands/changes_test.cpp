@@ -20,7 +20,7 @@ TEST(SplitWords, FollowsTheShell) {
 }
 
 TEST(ParseChange, TakesOnlyChanges) {
-  for (const std::string_view line : {"", "squeue", "scontrol show job", "sacctmgr show qos", "scancel -t SUSPENDED"}) {
+  for (const std::string_view line : {"", "squeue", "scontrol show job", "sacctmgr show qos", "scancel -t RESIZING"}) {
     EXPECT_FALSE(parse_change(split_words(line).value())) << line;
   }
 }
@@ -65,6 +65,14 @@ TEST(Scontrol, ReadsUpdates) {
       {"scontrol update job=1 Gres=none", [](Update update) { return update.gres && update.gres->empty(); }},
       {"scontrol update job=1 TresPerJob=gres/gpu:2",
        [](Update update) { return update.gres == std::vector<GresRequest>{{"gpu", "", 2, Per::Job}}; }},
+      {"scontrol update job=1 Requeue=0 Contiguous=yes OverSubscribe=NO",
+       [](Update update) { return update.requeue == false && update.contiguous == true && update.exclusive == true; }},
+      {"scontrol update job=1 AdminComment=a Nice wait-for-switch=9",
+       [](Update update) {
+         return update.admin_comment == "a" && update.nice == 100 && update.switch_wait == Seconds{9};
+       }},
+      {"scontrol update job=1 EndTime=now+1hour",
+       [](Update update) { return update.end_time > std::chrono::system_clock::now(); }},
       {"scontrol hold 1,2 3",
        [](Update update) { return ids(update.jobs) == "1 2 3" && update.hold == Hold::Administrator; }},
       {"scontrol uhold jobid=4", [](Update update) { return ids(update.jobs) == "4" && update.hold == Hold::User; }},
@@ -72,9 +80,36 @@ TEST(Scontrol, ReadsUpdates) {
   });
 }
 
+TEST(Scontrol, ReadsRequeuesAndSuspensions) {
+  using enum ControlJobs::Action;
+  for (const auto& [verb, action] : {std::pair("requeue", Requeue), std::pair("requeuehold", RequeueAndHold),
+                                     std::pair("suspend", Suspend), std::pair("resume", Resume)}) {
+    const auto control = parsed<ControlJobs>(std::string("scontrol ") + verb + " 1_[2,4],3 JobId=5");
+    EXPECT_EQ(control.action, action);
+    EXPECT_EQ(ids(control.jobs), "1_[2,4] 3 5");
+  }
+}
+
+TEST(Scontrol, ChangesOnlyTheJobsThatItLookedUp) {
+  const JobList list{.jobs = {{.id = JobId{9}, .array_id = JobId{1}, .indices = IndexSet::of(2, 2)}, {.id = JobId{5}}}};
+  const std::vector<Command> update = play("scontrol update JobName=a UserID=bob Nice=1", list).asked;
+  const JobFilter& filter = std::get<JobsQuery>(update.at(0)).filter;
+  EXPECT_EQ(join(filter.names) + " " + join(filter.users), "a bob");
+  EXPECT_EQ(ids(std::get<UpdateJobs>(update.at(1)).jobs), "1_2 5");
+  EXPECT_EQ(ids(std::get<ControlJobs>(play("scontrol requeue Incomplete 1,5,6", list).asked.at(1)).jobs), "1_2 5");
+  for (const std::string_view line : {"scontrol update JobName=a UserID=bob Nice=1", "scontrol requeue Incomplete 1"}) {
+    EXPECT_EQ(play(line, JobList{}).asked.size(), 1U) << line;
+  }
+}
+
+TEST(Scontrol, WritesAScriptAsItWasSubmitted) {
+  expect_printouts(Script{"#!/bin/sh\n\techo"}, {{"scontrol write batch_script 1 -", "#!/bin/sh\n\techo"}});
+  EXPECT_EQ(play("scontrol write batch_script 1 /dev/null/x", Script{}).errors,
+            "scontrol: error: cannot write /dev/null/x: Not a directory\n");
+}
+
 TEST(Scontrol, RefusesBadLines) {
   expect_refusals({
-      {"scontrol", "scontrol: a command is needed"},
       {"scontrol frobnicate", "invalid keyword: frobnicate\n"},
       {"scontrol show", "too few arguments for keyword:show\n"},
       {"scontrol show job 1 2", "too many arguments for keyword:show\n"},
@@ -92,7 +127,15 @@ TEST(Scontrol, RefusesBadLines) {
       {"scontrol update jobid=1 nice+=1", "scontrol: error: Nice takes =, and not += or -=\n"},
       {"scontrol hold", "scontrol: error: No job identification provided\n"},
       {"scontrol update jobid=1 dependency=", "scontrol: error: Dependency is not supported yet\n"},
-      {"scontrol requeue 1", "scontrol: error: scontrol requeue is not supported yet\n"},
+      {"scontrol top 1", "scontrol: error: scontrol top is not supported yet\n"},
+      {"scontrol requeue Incomplete", "too few arguments for keyword:requeue\n"},
+      {"scontrol requeuehold State=SpecialExit 1", "scontrol: error: State=SpecialExit is not supported yet\n"},
+      {"scontrol update job=1 requeue=maybe", "scontrol: error: Invalid Requeue value"},
+      {"scontrol update job=1 endtime=soon", "scontrol: error: Invalid EndTime value"},
+      {"scontrol update job=1 WorkDir=/tmp", "Update of this parameter is not supported: WorkDir=/tmp\n"},
+      {"scontrol update name=a userid= nice=1", "scontrol: error: UserID needs at least one name\n"},
+      {"scontrol write batch_script", "too few arguments for keyword:write\n"},
+      {"scontrol --json hold 1", "scontrol: error: --json for this command is not supported yet\n"},
   });
 }
 
@@ -120,7 +163,7 @@ TEST(Scancel, NeverTakesAnEmptyListForAllJobs) {
       {"scancel --me -p ''", "scancel: error: --partition needs at least one name\n"},
       {"scancel --me -w ,", "scancel: error: --nodelist needs at least one name\n"},
   });
-  const Transcript suspended = play("scancel --me -t SUSPENDED");
+  const Transcript suspended = play("scancel --me -t RESIZING");
   EXPECT_TRUE(suspended.status == 0 && suspended.asked.empty());
 }
 

@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "apps/commands/reports/jobs.h"
 #include "tests/commands/play.h"
 
 namespace trestle::commands {
@@ -44,6 +45,28 @@ JobInfo training_job() {
   job.tres = {{"cpu", 4}, {"mem", 2048}, {"node", 1}, {"gres/gpu", 2}};
   job.shares = {{"n1", 1, 4, 2048, IndexSet::of(0, 3), {{"gpu", "a100", {0, 1}}}}};
   job.program = {.command = "/work/job.sh", .work_dir = "/work", .output = "train-%j.out"};
+  return job;
+}
+
+JobInfo choosy_job() {
+  JobInfo job = waiting_job(2, "choosy");
+  job.may_requeue = true;
+  job.settings.time_limit = Minutes{20};
+  job.settings.dependencies = Dependencies::parse("afterok:1").value();
+  job.settings.begin = noon + Minutes{60};
+  job.settings.deadline = noon + Minutes{600};
+  job.settings.reservation = "course";
+  job.settings.switch_wait = Seconds{300};
+  job.settings.mail.events = {MailEvent::Fail, MailEvent::End};
+  job.settings.restarts = 2;
+  job.settings.resources = {.licenses = {{"matlab", 1, true}, {"ansys", 1}},
+                            .constraint = "ssd",
+                            .prefer = "ib",
+                            .tmp_disk = 2048,
+                            .threads_per_core = 1,
+                            .cpus_per_gpu = 3,
+                            .switches = 1,
+                            .exclusive_to_user = true};
   return job;
 }
 
@@ -117,25 +140,140 @@ TEST(Squeue, TakesItsDefaultsFromVariables) {
   const JobList list = list_of({training_job()});
   EXPECT_EQ(play("squeue -h", list, {"SQUEUE_FORMAT=%V", "SLURM_TIME_FORMAT=%H.%M"}).output, "12.00\n");
   EXPECT_EQ(play("squeue -h -o %i", list, {"SQUEUE_FORMAT=%V"}).output, "1\n");
-  EXPECT_EQ(play("squeue", list, {"SLURM_TIME_FORMAT=relative"}).errors,
-            "squeue: warning: SLURM_TIME_FORMAT=relative is not used\n");
+  EXPECT_EQ(play("squeue", list, {"SLURM_TIME_FORMAT=soon"}).errors,
+            "squeue: warning: SLURM_TIME_FORMAT=soon is not used\n");
+  EXPECT_EQ(play("squeue -h", list, {"SQUEUE_FORMAT2=UserName:"}).output, "alice\n");
+  EXPECT_EQ(play("squeue -hl", list, {"SQUEUE_FORMAT2=UserName:"}).output, play("squeue -hl", list).output);
+  EXPECT_EQ(play("squeue -h -S i -o %K", queue(), {"SLURM_BITSTR_LEN=3"}).output, "N/A\n8\n...%1\nN/A\n");
+}
+
+TEST(RelativeTimes, SayLessOfTheDateAsItNears) {
+  const Time now = list_of({}).now;
+  const std::pair<int, std::string_view> rules[] = {
+      {-13, "Ystday 23:00"}, {-12, "00:00:00"},     {11, "23:00:00"},        {12, "Tomorr 00:00"},
+      {6 * 24, "Sat 12:00"}, {-48, "27 Feb 12:00"}, {7 * 24, "8 Mar 12:00"}, {-60 * 24, "31 Dec 2025"},
+  };
+  for (const auto& [hours, text] : rules) {
+    const Time time = noon + std::chrono::hours{hours};
+    EXPECT_EQ(local_time_text(time, relative_pattern(time, now)), text);
+  }
+}
+
+TEST(Squeue, PrintsWhatAJobAskedFor) {
+  const std::pair<std::string_view, std::string_view> rules[] = {
+      {"Dependency", "afterok:1(unfulfilled)"},
+      {"Licenses", "matlab,ansys:1"},
+      {"Feature", "ssd"},
+      {"Prefer", "ib"},
+      {"Reservation", "course"},
+      {"RestartCnt", "2"},
+      {"Requeue", "1"},
+      {"MinTmpDisk", "2G"},
+      {"SCT", "*:*:1"},
+      {"OverSubscribe", "USER"},
+      {"Wait4Switch", "5:00"},
+      {"cpus-per-tres", "gres/gpu:3"},
+      {"mem-per-tres", "N/A"},
+      {"EligibleTime", "2026-03-01T13:00:00"},
+      {"StartTime", "2026-03-01T13:00:00"},
+      {"EndTime", "2026-03-01T13:20:00"},
+      {"Deadline", "2026-03-01T22:00:00"},
+      {"AccrueTime", "N/A"},
+      {"PendingTime", "70"},
+      {"Cluster", "lab"},
+  };
+  for (const auto& [field, text] : rules) {
+    EXPECT_EQ(play("squeue -h -O " + std::string(field) + ":", list_of({choosy_job()})).output,
+              std::string(text) + "\n");
+  }
+}
+
+TEST(Squeue, ShowsAndSortsByEveryField) {
+  for (const Field<JobRow>& field : job_fields()) {
+    const std::string name(field.names.substr(0, field.names.find(' ')));
+    const Transcript transcript = play("squeue -P -O " + name + ":| -S -" + name, queue());
+    EXPECT_TRUE(transcript.output.starts_with(std::string(field.header) + "|\n")) << name << transcript.errors;
+    EXPECT_EQ(std::ranges::count(transcript.output, '\n'), 6) << name;
+  }
+  EXPECT_TRUE(play("squeue -o %all", queue()).output.starts_with("ACCOUNT|TRES_PER_NODE|MIN_CPUS|"));
+}
+
+TEST(Squeue, SortsHostsAsPeopleCount) {
+  std::vector<JobInfo> jobs;
+  for (const char* nodes : {"n10", "n[9-10]", "n2,m1", "m[11,13]"}) {
+    jobs.push_back(running_job(jobs.size() + 1, "x"));
+    jobs.back().node_list = nodes;
+  }
+  expect_printouts(list_of(jobs), {{"squeue -h -o %N -S N", "m[11,13]\nn2,m1\nn[9-10]\nn10\n"}});
+}
+
+TEST(Squeue, TimeSuspendedIsNotTimeUsed) {
+  JobInfo job = training_job();
+  job.state = JobState::Suspended;
+  job.suspended_for = Seconds{60};
+  expect_printouts(list_of({job}), {{"squeue -h -t S -o '%t %M %L %e %R'", "S 0:05 1:29:55 2026-03-01T13:31:05 n1\n"}});
+}
+
+TEST(Squeue, ListsExpectedStartsSoonestFirst) {
+  JobInfo planned = waiting_job(3, "wide");
+  planned.expected_start = noon + Minutes{10};
+  planned.expected_nodes = "n[1-2]";
+  expect_printouts(list_of({waiting_job(1, "unsure"), choosy_job(), planned}), {{"squeue --start", R"(
+             JOBID PARTITION     NAME     USER ST          START_TIME  NODES SCHEDNODES           NODELIST(REASON)
+                 3      main     wide    alice PD 2026-03-01T12:10:00      1 n[1-2]               (Resources)
+                 2      main   choosy    alice PD 2026-03-01T13:00:00      1 (null)               (Resources)
+                 1      main   unsure    alice PD                 N/A      1 (null)               (Resources)
+)"}});
+}
+
+TEST(Squeue, ListsAWaitingJobInEachOfItsPartitions) {
+  JobInfo job = waiting_job(1, "either");
+  job.settings.partitions = {"debug", "main"};
+  job.priority = 9;
+  job.factors = {{"debug", "normal", 4}, {"main", "normal", 9}};
+  expect_printouts(list_of({job}), {{"squeue -h -P -S -p -o '%P %Q'", "main 9\ndebug 4\n"},
+                                    {"squeue -h -P -p debug -o '%P %Q'", "debug 4\n"},
+                                    {"squeue -h -o '%P %Q'", "debug,main 9\n"}});
+}
+
+TEST(Squeue, PrintsJson) {
+  JobInfo job = training_job();
+  job.settings.name = "a\"b\\\n\xFFé";
+  for (const std::string_view line : {"squeue --json -l -M lab", "scontrol show job 1 --json"}) {
+    const std::string output = play(line, list_of({job})).output;
+    EXPECT_TRUE(output.starts_with("{\n  \"jobs\": [\n    {\n      \"job_id\": 1,\n") && output.ends_with("\n}\n"));
+    for (const std::string_view piece :
+         {R"("name": "a\"b\\\u000a\ufffdé",)", "\"gpu:a100:2(IDX:0-1)\"", "\"number\": 90\n"}) {
+      EXPECT_NE(output.find(piece), std::string::npos) << piece;
+    }
+  }
 }
 
 TEST(Squeue, LeavesFilteringToTheController) {
   const auto query = [](std::string_view line) { return std::get<JobsQuery>(play(line).asked.at(0)); };
-  const JobFilter filter = query("squeue --job 1,2_3 --user=a,b -A c -p d -q e -n f -w n[1-2] -t pd,S --me").filter;
+  const JobFilter filter = query("squeue --job 1,2_3 --user=a,b -A c -p d -q e -n f -R g -L h -t pd,S,RS").filter;
   EXPECT_EQ(ids(filter.jobs), "1 2_3");
   EXPECT_EQ(
       join(filter.users) + join(filter.accounts) + join(filter.partitions) + join(filter.qos) + join(filter.names),
       "a,bcdef");
-  EXPECT_EQ(join(filter.nodes), "n1,n2");
-  EXPECT_TRUE(filter.own && filter.states == std::vector{JobState::Pending});
+  EXPECT_EQ(join(filter.reservations) + join(filter.licenses), "gh");
+  EXPECT_EQ(filter.states, (std::vector{JobState::Pending, JobState::Suspended}));
+  EXPECT_TRUE(query("squeue -u bob --me").filter.users.empty() && query("squeue --me").filter.own);
+  EXPECT_EQ(query("squeue --start").filter.states, std::vector{JobState::Pending});
+  for (const char* line : {"squeue --start", "squeue -o %Y", "squeue -S e"}) EXPECT_TRUE(query(line).with_forecast);
+  for (const char* line : {"squeue -l", "squeue -t R -o %S"}) EXPECT_FALSE(query(line).with_forecast);
   EXPECT_FALSE(query("squeue").detailed);
   EXPECT_TRUE(query("squeue -o %Z").detailed);
 }
 
+TEST(Squeue, TakesANodeByItsNameOrItsHost) {
+  const ClusterInfo cluster{.nodes = {{{"n1", "big"}}, {{"n2", "big"}}, {{"n3", "small"}}}};
+  EXPECT_EQ(join(std::get<JobsQuery>(play("squeue -w n3,big", cluster).asked.back()).filter.nodes), "n3,n1,n2");
+  EXPECT_EQ(play("squeue -w n[3-4]", cluster).errors, "squeue: error: Invalid node name n4\n");
+}
+
 TEST(Squeue, AnEmptyChoiceListsNothing) {
-  expect_printouts(queue(), {{"squeue -h --jobs=", ""}, {"squeue -h -j ''", ""}, {"squeue -h -t SUSPENDED", ""}});
+  expect_printouts(queue(), {{"squeue -h --jobs=", ""}, {"squeue -h -j ''", ""}, {"squeue -h -t RESIZING", ""}});
 }
 
 TEST(Squeue, OnlyALoneUnknownIdIsAnError) {
@@ -163,9 +301,9 @@ TEST(Squeue, RefusesBadLines) {
       {"squeue -O colour", "squeue: error: Invalid job format specification: colour\n"},
       {"squeue -o %9", "squeue: error: The format ends where a field's letter should follow\n"},
       {"squeue -o %99999999999i", "squeue: error: A column cannot be 99999999999 wide"},
-      {"squeue -o %all", "squeue: error: The format %all is not supported yet\n"},
       {"squeue -S i,-", "squeue: error: Invalid sort specification: -\n"},
-      {"squeue --start", "squeue: error: --start is not supported yet\n"},
+      {"squeue -s", "squeue: error: --steps is not supported yet\n"},
+      {"squeue -i 0", "squeue: error: Invalid --iterate specification"},
   });
 }
 
@@ -176,28 +314,45 @@ JobId=1 JobName=a-rather-long-name
    Priority=1 Nice=0 Account=lab QOS=normal
    JobState=RUNNING Reason=None Dependency=(null)
    Requeue=0 Restarts=0 BatchFlag=1 Reboot=0 ExitCode=0:0
+   DerivedExitCode=0:0
    RunTime=00:01:05 TimeLimit=01:30:00 TimeMin=N/A
-   SubmitTime=2026-03-01T12:00:00
+   SubmitTime=2026-03-01T12:00:00 EligibleTime=Unknown
+   AccrueTime=Unknown
    StartTime=2026-03-01T12:00:05 EndTime=2026-03-01T13:30:05 Deadline=N/A
-   Partition=main
+   SuspendTime=None SecsPreSuspend=0 LastSchedEval=2026-03-01T12:00:05
+   Partition=main AllocNode:Sid=(null):0
    ReqNodeList=(null) ExcNodeList=(null)
    NodeList=n1
    BatchHost=n1
-   NumNodes=1 NumCPUs=4 NumTasks=1 CPUs/Task=4
+   NumNodes=1 NumCPUs=4 NumTasks=1 CPUs/Task=4 ReqB:S:C:T=0:0:*:*
+   ReqTRES=cpu=4,mem=2G,node=1,gres/gpu=2
    AllocTRES=cpu=4,mem=2G,node=1,gres/gpu=2
+   Socks/Node=* NtasksPerN:B:S:C=0:0:*:* CoreSpec=*
+   JOB_GRES=gpu:2
      Nodes=n1 CPU_IDs=0-3 Mem=2048 GRES=gpu:a100:2(IDX:0-1)
    MinCPUsNode=4 MinMemoryNode=2G MinTmpDiskNode=0
-   OverSubscribe=OK Contiguous=0 Licenses=(null)
+   Features=(null) DelayBoot=00:00:00
+   OverSubscribe=OK Contiguous=0 Licenses=(null) Network=(null)
    Command=/work/job.sh
    WorkDir=/work
    StdErr=/work/train-1.out
    StdIn=/dev/null
    StdOut=/work/train-1.out
-   TresPerNode=gres/gpu:a100:2
    GresEnforceBind=No
+   TresPerNode=gres/gpu:a100:2
 
 )"}});
   expect_printouts(JobList{}, {{"scontrol show job", "No jobs in the system\n"}});
+}
+
+TEST(ShowJob, PrintsWhatAJobAskedFor) {
+  const std::string output = play("scontrol show job -o", list_of({choosy_job()})).output;
+  for (const std::string word :
+       {"Dependency=afterok:1(unfulfilled)", "Requeue=1 Restarts=2", "AllocTRES=(null)", "Prefer=ib Reservation=course",
+        "Switches=1@00:05:00", "CpusPerTres=gres/gpu:3", "MailUser=alice MailType=END,FAIL"}) {
+    EXPECT_NE(output.find(" " + word), std::string::npos) << word;
+  }
+  EXPECT_EQ(play("scontrol show job 2_99", JobList{}).output, "Job 2_99 not found\n");
 }
 
 TEST(ShowJob, PrintsOneLineForEachRecord) {

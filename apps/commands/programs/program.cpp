@@ -59,7 +59,7 @@ Result<std::optional<std::string>> Call::accept(const CommonOptions& options) co
 
 std::string Call::time_pattern() const {
   const std::string_view format = find_variable(environment, "SLURM_TIME_FORMAT").value_or("");
-  if (format.find('%') != std::string_view::npos) return std::string(format);
+  if (format.find('%') != std::string_view::npos || format == relative_time_pattern) return std::string(format);
   if (!format.empty() && format != "standard") warn(compose("SLURM_TIME_FORMAT={} is not used", format));
   return standard_time_pattern;
 }

@@ -6,8 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "apps/commands/parsers.h"
-#include "apps/commands/programs/program.h"
+#include "apps/commands/programs/session.h"
 #include "apps/commands/reports/policy.h"
 #include "apps/commands/requests/accounting.h"
 #include "apps/commands/requests/policy_file.h"
@@ -19,24 +18,10 @@ namespace trestle::commands {
 namespace {
 
 constexpr Seconds time_to_decide{30};
-constexpr std::size_t max_line_bytes = 1 << 20;
 
 /// For each `PolicyVerb`. Tools look for the words that say that there was nothing to do.
 constexpr std::array<std::string_view, 3> nothing_done = {" Nothing new added.", " Nothing modified",
                                                           " Nothing deleted"};
-
-/// Nothing at the end of standard input. Reads no further than the line, as the next may answer a question.
-Result<std::optional<std::string>> read_line() {
-  std::string line;
-  char letter = 0;
-  while (read(STDIN_FILENO, &letter, 1) == 1) {
-    if (letter == '\n') return line;
-    if (line.size() == max_line_bytes) return fail(compose("a line may have {} bytes", max_line_bytes));
-    line.push_back(letter);
-  }
-  if (line.empty()) return std::nullopt;
-  return line;
-}
 
 bool is_confirmed(const Call& call) {
   call.output.line(
@@ -156,29 +141,6 @@ Result<Exit> load(const Call& call, const AccountingLine& line) {
   return Exit::Success;
 }
 
-/// Runs each line as a command with this call's options. As in Slurm, a failure does not stop the rest.
-Result<Exit> read_commands(const Call& call) {
-  Exit status = Exit::Success;
-  while (true) {
-    if (isatty(STDIN_FILENO) != 0) call.output.write("sacctmgr: ");
-    call.output.flush();
-    const auto next = read_line();
-    TRESTLE_TRY(next);
-    const std::optional<std::string>& text = *next;
-    if (!text || is_one_of(trim(*text), "exit quit")) return status;
-    auto words = split_words(trim(*text));
-    if (!words) call.complain(words.error().detail);
-    if (words && words->empty()) continue;
-    if (words && std::ranges::all_of(*words, [](const std::string& word) { return word.starts_with('-'); })) {
-      call.complain("a command is needed, such as show or add");
-      status = Exit::Failure;
-      continue;
-    }
-    if (words) words->insert(words->begin(), call.words.begin(), call.words.end());
-    if (!words || run(sacctmgr, *words, call) != Exit::Success) status = Exit::Failure;
-  }
-}
-
 Result<Exit> manage(const Call& call) {
   const auto line = parse_accounting_line(call.words);
   TRESTLE_TRY(line);
@@ -190,7 +152,7 @@ Result<Exit> manage(const Call& call) {
     case AccountingAction::Change: return change(call, *line);
     case AccountingAction::Dump: return dump(call, *line);
     case AccountingAction::Load: return load(call, *line);
-    case AccountingAction::ReadCommands: return read_commands(call);
+    case AccountingAction::ReadCommands: return read_commands(sacctmgr, call);
     case AccountingAction::Show: break;
   }
   return show(call, *line);

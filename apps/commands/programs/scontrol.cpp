@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "apps/commands/programs/scontrol/actions.h"
+#include "apps/commands/programs/session.h"
 #include "apps/commands/syntax/compose.h"
 
 namespace trestle::commands {
@@ -69,8 +70,9 @@ Result<Exit> carry_out(const Call& call, const ControlLine& line) {
 }
 
 Result<Exit> control(const Call& call) {
-  const auto line = parse_control_line(call.words);
+  const auto line = parse_control_line(call.words, call.environment);
   TRESTLE_TRY(line);
+  if (line->verb.name.empty()) return read_commands(scontrol, call, "all details hide oneliner quiet verbose");
   TRESTLE_TRY(call.accept(*line));
   return carry_out(call, *line);
 }
@@ -95,7 +97,7 @@ Exit Order::not_found(std::string_view kind, std::string_view name) const {
 constinit const Program scontrol{
     .name = "scontrol",
     .summary = "show records in full, and change jobs",
-    .usage = "[OPTIONS] COMMAND",
+    .usage = "[OPTIONS] [COMMAND]\n\nWith no command, each line of standard input is one.",
     .describe_options = describe,
     .run = control,
 };

@@ -6,10 +6,18 @@
 
 namespace trestle::commands {
 
-std::vector<std::int64_t> rank_texts(std::size_t count, const std::function<std::string(std::size_t)>& text_of) {
-  std::map<std::string, std::int64_t> ranks;
+std::vector<std::int64_t> rank_texts(std::size_t count, const std::function<std::string(std::size_t)>& text_of,
+                                     TextOrder precedes) {
+  if (precedes == nullptr) precedes = [](std::string_view left, std::string_view right) { return left < right; };
+  std::map<std::string, std::int64_t, TextOrder> ranks(precedes);
   std::vector<const std::int64_t*> rank_of_row(count);
-  for (std::size_t row = 0; row < count; ++row) rank_of_row[row] = &ranks[text_of(row)];
+  auto latest = ranks.end();
+  for (std::size_t row = 0; row < count; ++row) {
+    // Neighbours are mostly alike.
+    std::string text = text_of(row);
+    if (latest == ranks.end() || latest->first != text) latest = ranks.try_emplace(std::move(text)).first;
+    rank_of_row[row] = &latest->second;
+  }
   std::int64_t next = 0;
   for (auto& [text, rank] : ranks) rank = next++;
   std::vector<std::int64_t> result(count);
@@ -20,11 +28,16 @@ std::vector<std::int64_t> rank_texts(std::size_t count, const std::function<std:
 std::vector<std::uint32_t> order_by(std::size_t count, std::span<const std::vector<std::int64_t>> keys) {
   std::vector<std::uint32_t> order(count);
   std::iota(order.begin(), order.end(), 0U);
-  std::ranges::sort(order, [&](std::uint32_t left, std::uint32_t right) {
-    for (const std::vector<std::int64_t>& key : keys) {
+  // A key that is the same in all rows, as the partition often is, need not be read again.
+  std::vector<const std::int64_t*> telling;
+  for (const std::vector<std::int64_t>& key : keys) {
+    if (std::ranges::adjacent_find(key, std::not_equal_to{}) != key.end()) telling.push_back(key.data());
+  }
+  std::ranges::stable_sort(order, [&](std::uint32_t left, std::uint32_t right) {
+    for (const std::int64_t* key : telling) {
       if (key[left] != key[right]) return key[left] < key[right];
     }
-    return left < right;
+    return false;
   });
   return order;
 }

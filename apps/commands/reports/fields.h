@@ -15,6 +15,8 @@
 
 namespace trestle::commands {
 
+using TextOrder = bool (*)(std::string_view left, std::string_view right);
+
 template <class Row>
 struct Field {
   std::string_view names;  ///< Separated by blanks.
@@ -24,6 +26,7 @@ struct Field {
   std::int64_t (*number)(const Row&) = nullptr;  ///< What it sorts by. Null sorts by `text`.
   typename Row::Trait trait{};                   ///< What else one kind of table needs to know.
   bool is_never_cut = false;
+  TextOrder precedes = nullptr;  ///< How `text` sorts. Null is alphabetical.
 
   std::string show(const Row& row) const { return text != nullptr ? text(row) : std::to_string(number(row)); }
 };
@@ -49,8 +52,9 @@ inline constexpr auto set_format = [](auto& target, const Given& given) -> Resul
   return {};
 };
 
-/// The alphabetical rank of each of `count` texts. Equal texts have equal ranks.
-std::vector<std::int64_t> rank_texts(std::size_t count, const std::function<std::string(std::size_t)>& text_of);
+/// The rank of each of `count` texts, by default alphabetical. Equal texts have equal ranks.
+std::vector<std::int64_t> rank_texts(std::size_t count, const std::function<std::string(std::size_t)>& text_of,
+                                     TextOrder precedes = nullptr);
 
 /// The order of `count` rows by each key in turn. Rows that tie keep their order.
 std::vector<std::uint32_t> order_by(std::size_t count, std::span<const std::vector<std::int64_t>> keys);
@@ -64,7 +68,8 @@ class Listing {
   /// `subject` names the rows in an error.
   static Result<Listing> of(Fields known, const TableOptions& options, std::string_view subject) {
     Listing listing;
-    auto layout = options.format_has_names ? parse_name_format(options.format) : parse_letter_format(options.format);
+    const std::string format = equals_ignoring_case(options.format, "%all") ? every_letter(known) : options.format;
+    auto layout = options.format_has_names ? parse_name_format(options.format) : parse_letter_format(format);
     TRESTLE_TRY(layout);
     listing.layout_ = std::move(*layout);
     listing.layout_.has_header = !options.no_header;
@@ -109,7 +114,7 @@ class Listing {
         numbers.resize(rows.size());
         std::ranges::transform(rows, numbers.begin(), field->number);
       } else {
-        numbers = rank_texts(rows.size(), [&](std::size_t row) { return field->text(rows[row]); });
+        numbers = rank_texts(rows.size(), [&](std::size_t row) { return field->text(rows[row]); }, field->precedes);
       }
       if (descends) std::ranges::transform(numbers, numbers.begin(), std::negate{});
       return numbers;
@@ -128,6 +133,14 @@ class Listing {
       rest.remove_prefix(key.size());
     }
     return {};
+  }
+
+  static std::string every_letter(Fields known) {
+    std::string format;
+    for (const char letter : std::string_view("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+      if (find(known, {&letter, 1}) != nullptr) format.append(format.empty() ? "%" : "|%").push_back(letter);
+    }
+    return format;
   }
 
   static const Field<Row>* find(Fields known, std::string_view word) {

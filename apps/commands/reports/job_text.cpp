@@ -1,4 +1,4 @@
-// Words a job's values, and lays jobs out as rows.
+// Words a job's values.
 #include "apps/commands/reports/job_text.h"
 
 #include <algorithm>
@@ -17,7 +17,12 @@ std::string limit_text(Minutes limit, std::string (*format)(Seconds)) {
 
 std::string indices_text(const JobRow& row) {
   if (row.index) return std::to_string(*row.index);
-  const std::string indices = row.job->indices.to_string();
+  std::string indices = row.job->indices.to_string();
+  if (const std::size_t longest = row.style->longest_indices; longest != 0 && indices.size() > longest) {
+    constexpr std::string_view cut = "...";
+    indices.resize(longest - std::min(longest, cut.size()));
+    indices += cut;
+  }
   return row.job->throttle == 0 ? indices : compose("{}%{}", indices, row.job->throttle);
 }
 
@@ -35,10 +40,54 @@ std::string licenses_text(const Resources& resources) {
   std::vector<std::string> items;
   items.reserve(resources.licenses.size());
   for (const LicenseRequest& request : resources.licenses) {
-    items.push_back(compose("{}:{}", request.name, request.count));
+    items.push_back(request.is_bare ? request.name : compose("{}:{}", request.name, request.count));
   }
   return or_null(join(items));
 }
+
+std::string held_devices_text(const NodeShare& share) {
+  std::vector<std::string> devices;
+  devices.reserve(share.devices.size());
+  for (const HeldDevices& held : share.devices) {
+    devices.push_back(compose("{}{}{}:{}(IDX:{})", held.name, held.type.empty() ? "" : ":", held.type,
+                              held.indices.size(), ranges_text(held.indices)));
+  }
+  return join(devices);
+}
+
+std::vector<std::string> mail_event_names(const Mail& mail) {
+  constexpr std::pair<MailEvent, std::string_view> known[] = {
+      {MailEvent::InvalidDependency, "INVALID_DEPEND"},
+      {MailEvent::Begin, "BEGIN"},
+      {MailEvent::End, "END"},
+      {MailEvent::Fail, "FAIL"},
+      {MailEvent::Requeue, "REQUEUE"},
+      {MailEvent::Time50, "TIME_LIMIT_50"},
+      {MailEvent::Time80, "TIME_LIMIT_80"},
+      {MailEvent::Time90, "TIME_LIMIT_90"},
+      {MailEvent::TimeLimit, "TIME_LIMIT"},
+      {MailEvent::ArrayTasks, "ARRAY_TASKS"},
+  };
+  std::vector<std::string> names;
+  for (const auto& [event, name] : known) {
+    if (std::ranges::find(mail.events, event) != mail.events.end()) names.emplace_back(name);
+  }
+  return names;
+}
+
+std::string sharing_text(const Resources& resources) {
+  if (resources.exclusive) return "NO";
+  return resources.exclusive_to_user ? "USER" : "OK";
+}
+
+std::string count_or_any(std::uint32_t count) { return count == 0 ? "*" : std::to_string(count); }
+
+std::string shape_text(const Resources& resources) {
+  return compose("{}:{}:{}", count_or_any(resources.sockets_per_node), count_or_any(resources.cores_per_socket),
+                 count_or_any(resources.threads_per_core));
+}
+
+std::string per_gpu_text(std::int64_t amount) { return amount == 0 ? "" : compose("gres/gpu:{}", amount); }
 
 std::string ranges_text(std::span<const std::uint32_t> numbers) {
   IndexSet set;
@@ -53,12 +102,51 @@ Minutes time_limit(const JobInfo& job) { return job.settings.time_limit.value_or
 Seconds time_used(const JobRow& row) {
   if (!row.job->start_time) return Seconds{0};
   const Time until = row.job->end_time.value_or(row.style->now);
-  return std::max(Seconds{0}, std::chrono::floor<Seconds>(until - *row.job->start_time));
+  return std::max(Seconds{0}, std::chrono::floor<Seconds>(until - *row.job->start_time) - row.job->suspended_for);
 }
 
-std::optional<Time> end_time(const JobInfo& job) {
-  if (job.end_time || !job.start_time || time_limit(job) == unlimited_time) return job.end_time;
-  return *job.start_time + time_limit(job);
+std::optional<Time> start_time(const JobRow& row) {
+  const JobInfo& job = *row.job;
+  if (job.state != JobState::Pending) return job.start_time;
+  if (job.expected_start) return std::max(*job.expected_start, row.style->now);
+  return job.settings.begin > row.style->now ? job.settings.begin : std::nullopt;
+}
+
+std::optional<Time> end_time(const JobRow& row) {
+  const JobInfo& job = *row.job;
+  const std::optional<Time> start = start_time(row);
+  if (job.end_time || !start || time_limit(job) == unlimited_time) return job.end_time;
+  return *start + time_limit(job) + job.suspended_for;
+}
+
+std::optional<Time> eligible_time(const JobRow& row) {
+  const JobInfo& job = *row.job;
+  return job.state == JobState::Pending && job.settings.begin > row.style->now ? job.settings.begin : job.eligible_time;
+}
+
+Time considered_time(const JobRow& row) {
+  return row.job->start_time.value_or(row.job->end_time.value_or(row.style->now));
+}
+
+std::string partition_text(const JobRow& row) {
+  return row.partition != nullptr ? *row.partition : join(row.job->settings.partitions);
+}
+
+std::uint32_t priority(const JobRow& row) {
+  if (row.partition == nullptr || row.job->priority == 0) return row.job->priority;
+  std::optional<std::uint32_t> highest;
+  for (const PriorityFactors& factors : row.job->factors) {
+    if (factors.partition == *row.partition) highest = std::max(highest.value_or(0), factors.priority);
+  }
+  return highest.value_or(row.job->priority);
+}
+
+std::span<const TresAmount> requested_tres(const JobInfo& job) {
+  return job.requested_tres.empty() ? job.tres : job.requested_tres;
+}
+
+std::uint32_t most_nodes(const JobInfo& job) {
+  return job.start_time ? job.nodes : std::max(job.nodes, job.settings.resources.max_nodes);
 }
 
 Mebibytes asked_memory(const JobInfo& job) { return job.memory.per_cpu.value_or(job.memory.per_node.value_or(0)); }
@@ -75,39 +163,6 @@ StreamPaths streams(const JobRow& row) {
   const JobInfo& job = *row.job;
   if (!job.program) return {};
   return stream_paths(*job.program, {job.id, job.array_id, row.index, job.settings.name, job.user, job.batch_host});
-}
-
-Result<std::vector<JobRow>> job_rows(std::span<const JobInfo> jobs, const JobStyle& style) {
-  std::uint64_t count = 0;
-  for (const JobInfo& job : jobs) count += style.row_for_each_task ? std::max<std::uint64_t>(1, job.indices.size()) : 1;
-  if (count > max_job_rows) return fail(compose("{} rows are too many to list: the most is {}", count, max_job_rows));
-
-  struct Placed {
-    std::pair<JobId, TaskIndex> place;
-    const JobInfo* job;
-  };
-  std::vector<Placed> placed;
-  placed.reserve(count);
-  for (const JobInfo& job : jobs) {
-    const auto add = [&](TaskIndex index) { placed.push_back({{leading_id(job), index}, &job}); };
-    if (job.indices.empty()) {
-      add(0);
-    } else if (style.row_for_each_task) {
-      job.indices.for_each(add);
-    } else {
-      add(job.indices.front());
-    }
-  }
-  std::ranges::sort(placed, {}, &Placed::place);
-
-  std::vector<JobRow> rows;
-  rows.reserve(count);
-  for (const auto& [place, job] : placed) {
-    const bool is_one_task = !job->indices.empty() && (style.row_for_each_task || job->has_started);
-    const auto position = static_cast<std::uint32_t>(rows.size());
-    rows.push_back({job, &style, is_one_task ? std::optional(place.second) : std::nullopt, position});
-  }
-  return rows;
 }
 
 }  // namespace trestle::commands

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "apps/commands/reports/jobs.h"
 
@@ -24,6 +25,24 @@ std::string gres_text(const Resources& resources, Per per);
 
 std::string licenses_text(const Resources& resources);
 
+/// `gpu:a100:2(IDX:0-1)`.
+std::string held_devices_text(const NodeShare& share);
+
+/// `BEGIN` and the like.
+std::vector<std::string> mail_event_names(const Mail& mail);
+
+/// `OK`, `NO` or `USER`: whether other jobs may share its nodes.
+std::string sharing_text(const Resources& resources);
+
+/// The count, or `*` if it asked for none.
+std::string count_or_any(std::uint32_t count);
+
+/// Sockets, cores and threads: `*:*:1`.
+std::string shape_text(const Resources& resources);
+
+/// `gres/gpu:4`, for what is asked with each GPU. Empty for 0.
+std::string per_gpu_text(std::int64_t amount);
+
 /// `0-2,5`, for ascending numbers.
 std::string ranges_text(std::span<const std::uint32_t> numbers);
 
@@ -31,10 +50,27 @@ std::string ranges_text(std::span<const std::uint32_t> numbers);
 JobId leading_id(const JobInfo& job);
 
 Minutes time_limit(const JobInfo& job);
+
+/// Less the time that it was suspended.
 Seconds time_used(const JobRow& row);
 
+/// When it started, or is expected to. Without a forecast, a begin time that is still to come stands in.
+std::optional<Time> start_time(const JobRow& row);
+
 /// When it ended, or when its time limit will end it.
-std::optional<Time> end_time(const JobInfo& job);
+std::optional<Time> end_time(const JobRow& row);
+
+/// Since when nothing of its own has kept it back, or a begin time that is still to come.
+std::optional<Time> eligible_time(const JobRow& row);
+
+/// When the scheduler last considered it. A job that waits is considered in every round.
+Time considered_time(const JobRow& row);
+
+std::string partition_text(const JobRow& row);
+std::uint32_t priority(const JobRow& row);
+
+std::span<const TresAmount> requested_tres(const JobInfo& job);
+std::uint32_t most_nodes(const JobInfo& job);
 
 /// For each CPU if that is how it asked, and otherwise for each node.
 Mebibytes asked_memory(const JobInfo& job);

@@ -12,6 +12,13 @@ namespace {
 /// What a pipe holds.
 constexpr std::size_t flush_bytes = 64 << 10;
 
+std::tm local_time(Time time) {
+  const std::time_t seconds = std::chrono::floor<Seconds>(time).time_since_epoch().count();
+  std::tm local{};
+  localtime_r(&seconds, &local);
+  return local;
+}
+
 }  // namespace
 
 void Output::write(std::string_view text) {
@@ -54,11 +61,26 @@ void print_record(Output& output, std::span<const std::string> lines, RecordStyl
 
 std::string or_null(std::string_view text) { return std::string(text.empty() ? "(null)" : text); }
 
+const char* relative_pattern(Time time, Time now) {
+  const std::tm then = local_time(time);
+  const std::tm today = local_time(now);
+  const auto day_of = [](Time moment, const std::tm& local) {
+    return std::chrono::floor<std::chrono::days>(moment + Seconds{local.tm_gmtoff});
+  };
+  const auto days_ahead = (day_of(time, then) - day_of(now, today)).count();
+  if (days_ahead == -1) return "Ystday %H:%M";
+  if (days_ahead == 0) return "%H:%M:%S";
+  if (days_ahead == 1) return "Tomorr %H:%M";
+  if (days_ahead > 1 && days_ahead < 7) return "%a %H:%M";
+  return then.tm_year == today.tm_year ? "%-d %b %H:%M" : "%-d %b %Y";
+}
+
 std::string local_time_text(Time time, const char* pattern) {
-  const std::time_t seconds = std::chrono::floor<Seconds>(time).time_since_epoch().count();
-  std::tm local{};
-  std::array<char, 256> text{};
-  localtime_r(&seconds, &local);
+  if (pattern == relative_time_pattern) {
+    pattern = relative_pattern(time, std::chrono::floor<Seconds>(std::chrono::system_clock::now()));
+  }
+  const std::tm local = local_time(time);
+  std::array<char, 256> text;
   return {text.data(), std::strftime(text.data(), text.size(), pattern, &local)};
 }
 

@@ -42,7 +42,13 @@ std::string or_null(std::string_view text);
 
 inline constexpr const char* standard_time_pattern = "%FT%T";
 
-/// `pattern` is `strftime`'s.
+/// Stands for whichever pattern `relative_pattern` picks.
+inline constexpr std::string_view relative_time_pattern = "relative";
+
+/// The nearer that `time` is to today, the more this pattern says of the hour, and the less of the date.
+const char* relative_pattern(Time time, Time now);
+
+/// `pattern` is `strftime`'s, or `relative_time_pattern`.
 std::string local_time_text(Time time, const char* pattern);
 
 }  // namespace trestle::commands

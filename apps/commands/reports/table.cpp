@@ -78,7 +78,6 @@ void append_cell(std::string& line, const Column& column, std::string_view text,
 }  // namespace
 
 Result<Layout> parse_letter_format(std::string_view format) {
-  if (equals_ignoring_case(format, "%all")) return not_supported("The format %all");
   Layout layout{.prefix = take_literal(format)};
   while (take(format, '%')) {
     Column& column = layout.columns.emplace_back();

@@ -1,4 +1,4 @@
-// Reads `scontrol`'s command line, and the changes to jobs that it can ask for.
+// Reads `scontrol`'s command line.
 #pragma once
 
 #include <span>
@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "apps/commands/syntax/options.h"
-#include "trestle/requests.h"
 
 namespace trestle::commands {
 
@@ -20,18 +19,16 @@ struct Verb {
 };
 
 struct ControlLine : CommonOptions {
-  Verb verb;
+  Verb verb;                                ///< With no name if the line has none.
   std::vector<std::string_view> arguments;  ///< What follows the verb. Points into the words that were read.
   bool one_line = false;
   bool details = false;
+  bool quiet = false;
   bool json = false;
 };
 
 std::span<const Option<ControlLine>> control_options();
 
-Result<ControlLine> parse_control_line(Words words);
-
-/// For `update`, `hold`, `uhold` and `release`.
-Result<UpdateJobs> parse_job_change(const ControlLine& line);
+Result<ControlLine> parse_control_line(Words words, Environment environment = {});
 
 }  // namespace trestle::commands

@@ -12,8 +12,8 @@ namespace {
 
 /// Workflow tools name these in their filters, so they must be accepted.
 constexpr std::string_view absent_states =
-    "BF BOOT_FAIL CF CONFIGURING DL DEADLINE OOM OUT_OF_MEMORY PR PREEMPTED RD RESV_DEL_HOLD RF REQUEUE_FED RH "
-    "REQUEUE_HOLD RQ REQUEUED RS RESIZING RV REVOKED S SUSPENDED SE SPECIAL_EXIT SI SIGNALING SO STAGE_OUT ST STOPPED";
+    "BF BOOT_FAIL CF CONFIGURING OOM OUT_OF_MEMORY RD RESV_DEL_HOLD RF REQUEUE_FED RH "
+    "REQUEUE_HOLD RS RESIZING RV REVOKED SE SPECIAL_EXIT SI SIGNALING SO STAGE_OUT ST STOPPED";
 
 /// The length of the list's first item. Commas in brackets belong to it.
 std::size_t first_item_length(std::string_view list) {
@@ -35,19 +35,13 @@ Result<> append_jobs(std::vector<JobRef>& jobs, std::string_view list, std::stri
   return {};
 }
 
-std::vector<JobState> all_states() {
-  std::vector<JobState> states;
-  for (int state = 0; state <= raw(JobState::NodeFail); ++state) states.push_back(static_cast<JobState>(state));
-  return states;
-}
-
 Result<> choose_states(FilterOptions& options, const Given& given) {
   const auto names = names_of(given);
   TRESTLE_TRY(names);
   std::vector<JobState> chosen;
   for (const std::string& name : *names) {
     const std::size_t before = chosen.size();
-    for (const JobState state : all_states()) {
+    for (const JobState state : all_job_states()) {
       if (is_one_of(name, "all") || is_one_of(name, state_name(state)) || is_one_of(name, state_code(state))) {
         chosen.push_back(state);
       }

@@ -19,8 +19,6 @@ struct FilterOptions : CommonOptions {
 /// Appends the jobs of `7,9_[1,3]`. An error is `complaint` followed by the id.
 Result<> append_jobs(std::vector<JobRef>& jobs, std::string_view list, std::string_view complaint);
 
-std::vector<JobState> all_states();
-
 Result<> choose_states(FilterOptions& options, const Given& given);
 Result<std::vector<std::string>> hosts_of(const Given& given);
 
