@@ -44,7 +44,7 @@ class ActorScheduler final : public Scheduler {
         clock_(options.clock),
         journal_(std::move(opened.journal)),
         sequencer_(cluster_, std::move(opened.restored), clock_ == Clock::System ? system_time() : Time(),
-                   {options.nodes_report, options.threads, options.max_job_records}),
+                   {options.nodes_report, options.threads, options.max_job_records, journal_.get()}),
         delivery_(*journal_, executor, *this),
         system_config_(options.threads),
         system_(system_config_) {

@@ -61,8 +61,13 @@ class SequencerActor final : public caf::event_based_actor {
     quit();
   }
 
+  bool must_wait(const Parcel& parcel) const {
+    return rounds_in_flight_ > 0 && std::ranges::any_of(parcel.requests, engine::reads_history, &Request::command);
+  }
+
   bool begin_round() {
     if (rounds_in_flight_ == max_rounds_in_flight || (inbox_.empty() && (!is_round_due_ || is_stopping_))) return false;
+    if (!inbox_.empty() && must_wait(*inbox_.front())) return false;
     round_ = std::make_shared<FinishedRound>();
     std::vector<Request> requests;
     std::optional<Time> time;
@@ -70,7 +75,7 @@ class SequencerActor final : public caf::event_based_actor {
     // A parcel with a time has a round to itself, so that simulated rounds do not depend on timing.
     while (!time && !inbox_.empty() && requests.size() < max_requests_per_round) {
       Parcel& parcel = *inbox_.front();
-      if (parcel.time && !round_->senders.empty()) break;
+      if (!round_->senders.empty() && (parcel.time || must_wait(parcel))) break;
       time = parcel.time;
       round_->senders.push_back({parcel.requests.size(), std::move(parcel.handler)});
       if (requests.empty()) {

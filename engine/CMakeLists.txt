@@ -36,6 +36,7 @@ add_library(trestle_engine STATIC
   cluster/cluster.cpp
   cluster/reserved.cpp
   cluster/tres.cpp
+  jobs/array_notes.cpp
   jobs/evaluation.cpp
   jobs/recount.cpp
   jobs/selection.cpp
@@ -75,22 +76,29 @@ add_library(trestle_engine STATIC
   round/cancel.cpp
   round/change_usage.cpp
   round/claims.cpp
+  round/control.cpp
+  round/dependencies.cpp
   round/edit_policy.cpp
   round/end.cpp
   round/job_table.cpp
   round/merge.cpp
   round/node_claims.cpp
   round/node_reports.cpp
+  round/payloads.cpp
   round/queue_post.cpp
+  round/requeue.cpp
   round/restore.cpp
   round/sequencer.cpp
   round/starter.cpp
   round/submit.cpp
+  round/suspend.cpp
   round/terms_book.cpp
   round/time_limits.cpp
   round/timers.cpp
   round/update.cpp
-  round/update_partition.cpp)
+  round/update_partition.cpp
+  round/waits.cpp
+  round/watchlist.cpp)
 trestle_expose_folder(trestle_engine PUBLIC engine)
 target_link_libraries(trestle_engine
   PUBLIC trestle_values absl::inlined_vector absl::function_ref fmt::fmt

@@ -27,7 +27,7 @@ void audit_history(const Store& store, const engine::State& state, AuditReport& 
   report.ended = 0;
   read_each<HistoryChunk>(store, key_of(Table::History), [&](std::string_view, const HistoryChunk& chunk) {
     for (const StoredEnd& end : chunk.ends) see(end.run.id);
-    report.ended += chunk.ends.size();
+    report.ended += static_cast<std::uint64_t>(std::ranges::count(chunk.ends, false, &StoredEnd::is_requeued));
     for (const StoredDrop& drop : chunk.drops) report.ended += drop.tasks.indices.size();
   });
   if (runs != raw(state.head.last_run)) {

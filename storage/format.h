@@ -8,7 +8,7 @@
 //   q ID, a ID       a QOS, an association    when it changes; a deleted one stays, empty, so its id is not reused
 //   u NAME, i NAME   User, Incarnation        when it changes
 //   P NAME           PartitionChange          by an update, and deleted when the configuration overtakes it
-//   s UID HASH       a script or environment  with its first job, and deleted with its last
+//   s UID HASH       a script or environment  with its first job, and deleted MinJobAge after its last
 //   p ID, g ID       Pack from that id on     with new profiles, or assignments; history refers to them
 //   l ROUND          Page of what changed     by a round that changes jobs or runs; deleted at a checkpoint
 //   h ROUND CHUNK    HistoryChunk             by a round in which tasks end

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/jobs/array_notes.h"
 #include "storage/reader.h"
 
 namespace trestle::storage {
@@ -37,6 +38,7 @@ class Recovery {
     read_each<HistoryChunk>(store_, key_of(Table::History, checkpoint.sequence + 1),
                             [&](std::string_view, const HistoryChunk& chunk) {
                               for (const StoredEnd& end : chunk.ends) replay(end);
+                              for (const StoredDrop& drop : chunk.drops) replay(drop);
                             });
     make_live_records();
     std::move(archive_).hand_over(restored_);
@@ -55,6 +57,12 @@ class Recovery {
     read_list(Table::Associations, restored_.policy.associations);
     read_list(Table::Partitions, restored_.partitions);
     read_list(Table::Incarnations, restored_.incarnations);
+    unwrap(store_.scan(key_of(Table::Payloads), Store::Direction::Forward, [&](std::string_view key, std::string_view) {
+      if (key.size() != payload_key({}).size()) report_damage(key);
+      restored_.payloads.push_back(
+          {static_cast<Uid>(first_number(key)), first_number(key.substr(8)), first_number(key.substr(16))});
+      return true;
+    }));
     read_each<User>(store_, key_of(Table::Users),
                     [&](std::string_view, const User& user) { restored_.policy.users.push_back({user.name, user}); });
     read_each<StoredReceipts>(store_, key_of(Table::Receipts), [&](std::string_view key, StoredReceipts round) {
@@ -91,7 +99,27 @@ class Recovery {
   void replay(const StoredEnd& end) {
     note_change(end.run);
     runs_.erase(end.run.id);
-    restored_.ended_since_checkpoint.push_back(records_.load(end, archive_.assignment(end.run.assignment)));
+    const EndedRun& ended =
+        restored_.ended_since_checkpoint.emplace_back(records_.load(end, archive_.assignment(end.run.assignment)));
+    const Submission& submission = *ended.run->assignment->profile->submission;
+    if (!submission.array || end.is_requeued || !jobs_.contains(submission.id)) return;
+    if (end.state == JobState::Completed) {
+      forget_failures(notes_of(submission.id), one_index(submission, end.run.index));
+    } else {
+      note_failure(notes_of(submission.id), *submission.array, end.run.index, ended.status());
+    }
+  }
+
+  void replay(const StoredDrop& drop) {
+    const auto job = jobs_.find(drop.job);
+    if (job != jobs_.end() && job->second.notes) note_failures(notes_of(drop.job), drop.tasks.indices);
+  }
+
+  // Ends change an array's notes without logging the job, so they are brought up to date from history.
+  std::shared_ptr<ArrayNotes>& notes_of(JobId job) {
+    const auto [place, is_new] = notes_.try_emplace(job);
+    if (is_new && jobs_[job].notes) place->second = std::make_shared<ArrayNotes>(*jobs_[job].notes);
+    return place->second;
   }
 
   void note_change(const StoredRun& run) {
@@ -106,7 +134,8 @@ class Recovery {
           std::make_shared<Run>(records_.load(stored, archive_.assignment(stored.assignment))));
       if (run->grants.size() < stored.grants.size()) restored_.stranded_runs.push_back(id);
       if (!jobs_.contains(stored.job)) report_damage(key_of(Table::JobPages, raw(stored.job) / ids_per_page));
-      running.try_emplace(stored.job, run->assignment->profile->submission);
+      const auto& submission = running.try_emplace(stored.job, run->assignment->profile->submission).first->second;
+      if (submission->array) forget_failures(notes_of(stored.job), one_index(*submission, stored.index));
     }
     for (auto& [id, stored] : jobs_) {
       Job job{id, stored.throttle};
@@ -116,6 +145,8 @@ class Recovery {
       }
       if (job.segments.empty() && !running.contains(id)) continue;
       job.submission = job.segments.empty() ? running[id] : job.segments.front().profile->submission;
+      if (job.submission->array) job.notes = std::move(notes_of(id));
+      for (const Segment& segment : job.segments) forget_failures(job.notes, segment.indices);
       restored_.jobs.push_back(std::move(job));
     }
   }
@@ -126,6 +157,7 @@ class Recovery {
   Archive archive_;
   absl::btree_map<JobId, StoredJob> jobs_;
   absl::btree_map<RunId, StoredRun> runs_;
+  absl::btree_map<JobId, std::shared_ptr<ArrayNotes>> notes_;
   Restored restored_;
 };
 

@@ -67,6 +67,7 @@ struct Profile {
   JobSettings settings;
 
   bool waives_time_caps() const { return settings.time_limit_set_by.has_value(); }
+  bool may_requeue(const Config& config) const { return settings.requeue.value_or(config.requeue_jobs); }
 };
 
 // What runs were started under and charged.
@@ -126,6 +127,14 @@ struct Run {
   JobState state() const {
     return ending ? JobState::Completing : is_suspended() ? JobState::Suspended : JobState::Running;
   }
+
+  // Visits what it holds of each node now: while it is suspended, no CPUs.
+  template <class Visit>
+  void for_each_holding(Visit visit) const {
+    for (const Grant& grant : grants) {
+      is_suspended() ? visit(Grant{grant.node, grant.tasks, 0, grant.memory, grant.devices}) : visit(grant);
+    }
+  }
 };
 
 // Waiting tasks that share their settings. A job that is no array has the one index 0.
@@ -147,6 +156,7 @@ struct ArrayNotes {
   IndexSet failed;                // Those that have ended, and not well.
   std::uint32_t exit_status = 0;  // The highest, where a signal or a cancellation counts as 1.
   std::vector<KeptId> kept_ids;   // Of the tasks that have been requeued, by index.
+  std::uint32_t throttle = 0;     // Once it has ended.
 };
 
 struct Job {

@@ -24,14 +24,14 @@ void count_run(const Run& run, const State& state, Recount& counted) {
   add_run(load, run, terms, 1);
   for (const Charge& charge : terms.charges)
     counted.tallies[raw(charge.counter)].add(load, 1, charge.rules->tracking, state.head.time);
-  for (const Grant& grant : run.grants) {
+  run.for_each_holding([&](const Grant& grant) {
     NodeLedger& ledger = counted.nodes[raw(grant.node)];
     if (!ledger.has_room_for(grant, state.cluster->hardware(grant.node))) {
       counted.overruns.push_back(fmt::format("job {} does not fit on node {} beside the others", raw(run.task_id),
                                              state.cluster->node(grant.node).name));
     }
     ledger.take(grant);
-  }
+  });
 }
 
 std::string describe(const Load& load, const TresCatalog& tres) {

@@ -20,22 +20,6 @@ const Run* first_run_from(const State& state, std::uint64_t id) {
   return found;
 }
 
-// An array task that has an id of its own is the first run to bear that mark.
-const Run* find_task(const State& state, JobId id) {
-  std::uint64_t low = 0;
-  for (std::uint64_t high = raw(state.head.last_run); low < high;) {
-    const std::uint64_t middle = low + (high - low) / 2;
-    const Run* run = first_run_from(state, middle);
-    if (run != nullptr && run->id_mark < id) {
-      low = raw(run->id) + 1;
-    } else {
-      high = middle;
-    }
-  }
-  const Run* run = first_run_from(state, low);
-  return run != nullptr && run->task_id == id ? run : nullptr;
-}
-
 // At most how many lone indices `part` picks because its step is not the array's. It lists none of them.
 std::uint64_t lone_indices(const IndexSet& indices, const IndexSet& part) {
   if (part.empty() || indices.step % part.step == 0) return 0;
@@ -51,6 +35,24 @@ tl::unexpected<Error> refuse_ranges() {
 }
 
 }  // namespace
+
+// An array task that has an id of its own is the first run to bear that mark.
+std::optional<TaskName> find_task(const State& state, JobId id) {
+  if (const TaskName* kept = state.kept_ids.find(id)) return *kept;
+  std::uint64_t low = 0;
+  for (std::uint64_t high = raw(state.head.last_run); low < high;) {
+    const std::uint64_t middle = low + (high - low) / 2;
+    const Run* run = first_run_from(state, middle);
+    if (run != nullptr && run->id_mark < id) {
+      low = raw(run->id) + 1;
+    } else {
+      high = middle;
+    }
+  }
+  const Run* run = first_run_from(state, low);
+  if (run == nullptr || run->task_id != id) return std::nullopt;
+  return TaskName{run->assignment->job, run->index};
+}
 
 bool may_change(const Picked& picked, const Caller& caller, const Rights& rights) {
   const auto oversees = [&](const Profile& profile) { return rights.oversees(profile.settings.account); };
@@ -79,8 +81,8 @@ Selection::Selection(const State& state, const JobFilter& filter, const Caller& 
 
 void Selection::resolve(const JobRef& ref) {
   const Job* job = state_.jobs.find(ref.id);
-  if (const Run* task = job == nullptr && !ref.indices ? find_task(state_, ref.id) : nullptr) {
-    named_[task->assignment->job].parts.push_back(IndexSet::of(task->index, task->index));
+  if (const auto task = job == nullptr && !ref.indices ? find_task(state_, ref.id) : std::nullopt) {
+    named_[task->array].parts.push_back(IndexSet::of(task->index, task->index));
     return;
   }
   if (job == nullptr || (ref.indices && !job->submission->array)) absent_.push_back(ref.id);
@@ -206,11 +208,17 @@ bool Selection::matches(const Profile& profile, std::span<const Route> routes, J
     return (filter_.partitions.empty() || contains(filter_.partitions, route.key.partition)) &&
            any_or_none(filter_.qos, is_its_qos);
   };
+  const auto asks_for = [&](const std::string& name) {
+    return std::ranges::any_of(settings.resources.licenses,
+                               [&](const LicenseRequest& each) { return equals_ignoring_case(each.name, name); });
+  };
   return (filter_.states.empty() || contains(filter_.states, state)) &&
          (filter_.names.empty() || contains(filter_.names, settings.name)) && matches(*profile.submission->origin) &&
          any_or_none(filter_.accounts,
                      [&](const std::string& name) { return equals_ignoring_case(name, settings.account); }) &&
-         std::ranges::any_of(routes, fits);
+         (filter_.reservations.empty() || contains(filter_.reservations, settings.reservation)) &&
+         (filter_.wckeys.empty() || contains(filter_.wckeys, profile.submission->origin->program.wckey)) &&
+         any_or_none(filter_.licenses, asks_for) && std::ranges::any_of(routes, fits);
 }
 
 }  // namespace trestle::engine

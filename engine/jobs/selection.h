@@ -65,6 +65,9 @@ class Selection {
   std::vector<NodeId> nodes_;  // Ascending.
 };
 
+// The task of a live array that has this id of its own, if it runs or has been requeued.
+std::optional<TaskName> find_task(const State& state, JobId id);
+
 // Whether the tasks are the caller's own, or all lie in accounts that the caller oversees.
 bool may_change(const Picked& picked, const Caller& caller, const Rights& rights);
 

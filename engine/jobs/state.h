@@ -128,9 +128,15 @@ inline Rank rank_of(const State& state, const Job& job, const Profile& profile, 
                  entry_of(*state.priorities, job.id, profile));
 }
 
-// Held jobs, and routes that lead nowhere, stay outside the queues.
+// Whether a dependency that a job still lists has been met: had it failed, that would have been noted at once.
+inline bool is_met_unnoted(const Dependency& dependency, const State& state) {
+  return dependency.kind != DependencyKind::Singleton && !dependency.has_failed && !dependency.due &&
+         state.jobs.find(dependency.job) == nullptr;
+}
+
+// Jobs that are held or wait for a time or another job, and routes that lead nowhere, stay outside the queues.
 inline bool is_queued(const Profile& profile, const Route& route) {
-  return profile.settings.hold == Hold::None && route.demand != nullptr;
+  return profile.eligible && route.demand != nullptr;
 }
 
 }  // namespace trestle::engine

@@ -38,6 +38,8 @@ struct Booking {
 struct Load {
   std::int64_t waiting = 0;
   std::int64_t running = 0;
+  bool is_owed =
+      false;  // Of a claim that no cap holds back: a requeued task's place, or what a preemptor was promised.
   Amounts tres;
   std::vector<NodeUse> nodes;            // Ascending, in a tally.
   std::vector<std::int64_t> surcharges;  // By meter: what usage factors add to the amounts, in thousandths.

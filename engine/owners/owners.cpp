@@ -16,6 +16,7 @@ bool CounterOwner::apply(const CounterClaim& claim, const Load& load, Time now) 
   Tally& tally = slots_[claim.slot].tally;
   const auto& [tracking, caps] = *claim.rules;
   tally.add(load, 1, tracking, now);
+  if (load.is_owed) return true;
   for (const Cap& cap : caps) {
     const std::int64_t after = tally.read(cap.gauge, now);
     if (after <= cap.most) continue;

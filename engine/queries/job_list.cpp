@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/base/lists.h"
+#include "engine/jobs/array_notes.h"
 #include "engine/jobs/selection.h"
 #include "engine/priority/reports.h"
 #include "engine/queries/past_jobs.h"
@@ -52,9 +53,13 @@ class Lister {
       info.throttle = job.throttle;
       info.reason = reasons_.reason(job, profile);
       add_priority(info, state_, job, profile, list_.weights.is_multifactor);
+      std::erase_if(info.settings.dependencies.list,
+                    [&](const Dependency& each) { return is_met_unnoted(each, state_); });
+      if (profile.settings.restarts > 0 && job.notes) set_kept_ids_apart(job);
     }
     for (const Run* run : picked.running) {
       JobInfo& info = add_started(*run);
+      count_suspension(info, *run, list_.now);
       info.throttle = job.throttle;
       add_priority(info, state_, job, *run);
     }
@@ -68,15 +73,43 @@ class Lister {
     info.exit_status = ended.exit_status;
     info.exit_signal = ended.exit_signal;
     info.failure = ended.failure;
+    info.was_requeued = ended.is_requeued;
+    count_suspension(info, *ended.run, ended.time);
   }
 
   void add(const DroppedTasks& dropped, const IndexSet& indices) {
     JobInfo& info = add_unstarted(*dropped.profile, indices);
-    info.state = JobState::Cancelled;
+    info.state = dropped.state;
+    info.cancelled_by = dropped.cancelled_by;
+    if (dropped.state == JobState::Deadline) info.reason = "DeadLine";
+    if (info.settings.dependencies.can_never_be_met()) info.reason = "DependencyNeverSatisfied";
     info.end_time = dropped.time;
   }
 
  private:
+  static void count_suspension(JobInfo& info, const Run& run, Time until) {
+    const RunNotes& notes = run.notes();
+    info.suspended_for = std::chrono::floor<Seconds>(notes.suspended_for +
+                                                     (until - std::min(notes.suspended_at.value_or(until), until)));
+  }
+
+  // Of the tasks last added, each that has been requeued is listed by itself, under the id that it had.
+  void set_kept_ids_apart(const Job& job) {
+    JobInfo whole = std::move(list_.jobs.back());
+    list_.jobs.pop_back();
+    const IndexSet indices = std::exchange(whole.indices, {});
+    IndexSet apart{{}, indices.step};
+    for (const auto& [index, id] : job.notes->kept_ids) {
+      if (!indices.contains(index)) continue;
+      apart.insert(index);
+      JobInfo& info = list_.jobs.emplace_back(whole);
+      info.id = id;
+      info.indices = IndexSet::of(index, index);
+    }
+    whole.indices = indices.without(apart);
+    if (!whole.indices.empty()) list_.jobs.push_back(std::move(whole));
+  }
+
   JobInfo& add_common(const Profile& profile, const Route& route) {
     const Submission& submission = *profile.submission;
     const Origin& origin = *submission.origin;
@@ -90,6 +123,10 @@ class Lister {
                                                     .reason = "None",
                                                     .submit_time = submission.time});
     info.settings.time_limit = route.time_limit;
+    info.eligible_time = profile.eligible;
+    info.accrue_time = profile.accrues_since;
+    info.may_requeue = profile.may_requeue(cluster_.config());
+    info.wckey = origin.program.wckey;
     const Resources& asked = profile.settings.resources;
     info.memory = {asked.memory_per_cpu, asked.memory_per_node};
     if (const auto partition = cluster_.find_partition(route.key.partition);
@@ -97,6 +134,7 @@ class Lister {
       info.memory = cluster_.partition(*partition).default_memory;
     }
     if (detailed_) info.program = origin.program;
+    if (detailed_ && route.demand) info.requested_tres = cluster_.tres().describe(route.demand->least.total);
     return info;
   }
 
@@ -126,6 +164,11 @@ class Lister {
     info.has_started = true;
     info.state = run.state();
     info.start_time = run.start;
+    info.settings.time_limit = assignment.time_limit;
+    info.suspend_time = run.notes().suspended_at;
+    info.preempt_time = run.notes().preempted_at;
+    info.preempted_for = run.notes().preempted_for;
+    info.cancelled_by = run.notes().cancelled_by;
     info.settings.partitions = {route.key.partition};
     if (state_.policy->has(route.key.qos)) info.settings.qos = (*state_.policy)[route.key.qos].name;
     info.nodes = static_cast<std::uint32_t>(assignment.tres[node_tres]);

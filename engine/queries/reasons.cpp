@@ -9,7 +9,11 @@ constexpr std::string_view priority = "Priority";
 }  // namespace
 
 std::string_view Reasons::reason(const Job& job, const Profile& profile) {
-  if (profile.settings.hold != Hold::None) return profile.settings.hold == Hold::User ? "JobHeldUser" : "JobHeldAdmin";
+  const JobSettings& settings = profile.settings;
+  if (settings.hold != Hold::None) return settings.hold == Hold::User ? "JobHeldUser" : "JobHeldAdmin";
+  if (!settings.dependencies.empty())
+    return settings.dependencies.can_never_be_met() ? "DependencyNeverSatisfied" : "Dependency";
+  if (!profile.eligible) return "BeginTime";
   // A job that waits its turn anywhere will run there, whatever stops it elsewhere.
   std::string_view best;
   for (const Route& route : profile.routes) {

@@ -28,6 +28,8 @@ class Explainer {
   void run() {
     explanation_.reason = reasons_.reason(job_, profile_);
     if (profile_.settings.hold != Hold::None) add_hold();
+    for (const Dependency& each : profile_.settings.dependencies.list) add_dependency(each);
+    if (profile_.settings.begin > state_.head.time) add_begin_time();
     if (job_.throttle > 0 && job_.running >= job_.throttle) add_throttle();
     for (const Route& route : profile_.routes) add_route(route);
   }
@@ -46,6 +48,31 @@ class Explainer {
     const bool by_user = profile_.settings.hold == Hold::User;
     add(explanation_.reason, by_user ? "the job is held" : "an administrator holds the job").remedies = {
         "scontrol release " + shell_word(explanation_.job)};
+  }
+
+  void add_dependency(const Dependency& dependency) {
+    constexpr std::array<std::string_view, 5> events = {"start", "end", "end well", "fail", "end well, task by task"};
+    if (is_met_unnoted(dependency, state_)) return;
+    std::string text = "it waits for its owner's other jobs of this name";
+    if (dependency.kind != DependencyKind::Singleton) {
+      const JobRef parent{dependency.job, dependency.index
+                                              ? std::optional(IndexSet::of(*dependency.index, *dependency.index))
+                                              : std::nullopt};
+      text = fmt::format("it waits for job {} to {}", parent.to_string(),
+                         events.at(static_cast<std::size_t>(dependency.kind)));
+    }
+    if (dependency.delay.count() > 0) text += fmt::format(", and then for {}", format_long_duration(dependency.delay));
+    if (dependency.has_failed) text += ", which can no longer happen";
+    if (profile_.settings.dependencies.one_will_do) text += " (any one dependency will do)";
+    Blocker& blocker = add(dependency.has_failed ? "DependencyNeverSatisfied" : "Dependency", std::move(text));
+    blocker.clears_by = dependency.due;
+    blocker.remedies = {fmt::format("scontrol update JobId={} Dependency=", shell_word(explanation_.job))};
+  }
+
+  void add_begin_time() {
+    Blocker& blocker = add("BeginTime", "its begin time has not come");
+    blocker.clears_by = profile_.settings.begin;
+    blocker.remedies = {fmt::format("scontrol update JobId={} StartTime=now", shell_word(explanation_.job))};
   }
 
   void add_throttle() {
@@ -122,8 +149,8 @@ class Explainer {
 };
 
 Result<Explanation> explain_ended(const State& state, const History& history, const Caller& caller, const JobRef& ref) {
-  const std::vector states{JobState::Completed, JobState::Failed, JobState::Cancelled, JobState::Timeout,
-                           JobState::NodeFail};
+  std::vector<JobState> states = all_job_states();
+  std::erase_if(states, std::not_fn(has_ended));
   const auto ended = list_jobs(state, history, caller, {{.jobs = {ref}, .states = states}});
   TRESTLE_TRY(ended);
   if (ended->jobs.empty())

@@ -12,6 +12,7 @@ namespace trestle::engine {
 namespace {
 
 constexpr std::size_t max_routes = 1024;
+constexpr std::size_t max_mail_events = 64;
 constexpr std::int32_t max_nice = 2'147'483'645;
 
 void deduplicate(std::vector<std::string>& names) {
@@ -208,8 +209,10 @@ Result<std::shared_ptr<const Demand>> derive_demand(DemandBook& demands, const R
 }
 
 Result<> check_settings(const JobSettings& settings) {
-  for (const std::string* text : {&settings.name, &settings.comment, &settings.account, &settings.qos,
-                                  &settings.resources.required_nodes, &settings.resources.excluded_nodes}) {
+  for (const std::string* text :
+       {&settings.name, &settings.comment, &settings.account, &settings.qos, &settings.resources.required_nodes,
+        &settings.resources.excluded_nodes, &settings.resources.constraint, &settings.resources.prefer,
+        &settings.reservation, &settings.mail.user, &settings.admin_comment}) {
     if (text->size() > max_text_bytes)
       return fail(fmt::format("a name, comment or list may have {} bytes", max_text_bytes));
     if (text->find('\0') != std::string::npos) return fail("a name, comment or list holds a NUL byte");
@@ -220,7 +223,21 @@ Result<> check_settings(const JobSettings& settings) {
   if (settings.nice < -max_nice || settings.nice > max_nice)
     return fail(fmt::format("a nice value lies within {0} of 0", max_nice));
   if (settings.hold < Hold::None || settings.hold > Hold::ReservationGone) return fail("unknown kind of hold");
+  constexpr Time last_time = std::chrono::sys_days(std::chrono::year(10'000) / 1 / 1);
+  for (const auto& time : {settings.begin, settings.deadline}) {
+    if (time && (*time < Time() || *time >= last_time)) return fail("a date lies between the years 1970 and 9999");
+  }
+  if (settings.switch_wait.value_or(Seconds(0)) < Seconds(0)) return fail("a wait for switches cannot be negative");
+  const auto is_unknown = [](MailEvent event) { return event < MailEvent::Begin || event > MailEvent::ArrayTasks; };
+  if (settings.mail.events.size() > max_mail_events || std::ranges::any_of(settings.mail.events, is_unknown))
+    return fail("unknown kind of mail");
   return {};
+}
+
+Result<> check_deadline(const Profile& profile, Time now) {
+  if (!profile.settings.deadline || last_start(profile) >= std::max(now, profile.settings.begin.value_or(now)))
+    return {};
+  return fail(ErrorCode::InvalidTimeLimit, "the job could not finish by its deadline");
 }
 
 std::vector<std::string> find_warnings(const State& state, const Profile& profile) {

@@ -18,6 +18,7 @@ Result<std::shared_ptr<const Demand>> derive_demand(DemandBook& demands, const R
 
 // The checks on settings that need no route.
 Result<> check_settings(const JobSettings& settings);
+Result<> check_deadline(const Profile& profile, Time now);
 
 // Why the job could not start on any of its routes even on an idle cluster. Empty if it could.
 std::vector<std::string> find_warnings(const State& state, const Profile& profile);

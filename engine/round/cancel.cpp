@@ -10,17 +10,23 @@ namespace {
 
 constexpr std::uint32_t max_signal = 64;
 
-void drop_waiting(Desk& desk, const Picked& picked) {
-  const JobId id = picked.job->id;
-  const std::size_t first = desk.effects.dropped.size();
+void cancel_tasks(Desk& desk, const Picked& picked, Uid by) {
+  std::vector<DroppedTasks> drops;
+  drops.reserve(picked.waiting.size());
   for (const auto& [segment, indices] : picked.waiting)
-    desk.effects.dropped.push_back({segment->profile, indices, desk.now()});
-  for (const DroppedTasks& dropped : std::span(desk.effects.dropped).subspan(first)) {
-    desk.claims.claim_places(*dropped.profile, -static_cast<std::int64_t>(dropped.indices.size()));
-    desk.jobs.remove_waiting(id, dropped.profile->id, dropped.indices);
-    desk.state.head.ended_tasks += dropped.indices.size();
+    drops.push_back({segment->profile, indices, desk.now(), JobState::Cancelled, by});
+  for (DroppedTasks& dropped : drops) drop_waiting(desk, std::move(dropped));
+  for (const Run* run : picked.running) {
+    if (run->ending && run->notes().requeue == Requeue::No) continue;
+    const bool was_ending = run->ending.has_value();
+    desk.jobs.change_run(run->id, [&](Run& changed) {
+      RunNotes& notes = changed.edit_notes();
+      notes.requeue = Requeue::No;
+      notes.cancelled_by = by;
+      changed.ending = KillCause::Cancelled;
+    });
+    if (!was_ending) desk.effects.kills.push_back({run->id, run->grants.front().node, KillCause::Cancelled});
   }
-  desk.jobs.retire_if_done(id);
 }
 
 std::vector<JobId> find_candidates(const Desk& desk, const Selection& selection, const JobFilter& filter) {
@@ -33,9 +39,18 @@ std::vector<JobId> find_candidates(const Desk& desk, const Selection& selection,
 
 }  // namespace
 
+void drop_waiting(Desk& desk, DroppedTasks dropped) {
+  desk.claims.claim_places(*dropped.profile, -static_cast<std::int64_t>(dropped.indices.size()));
+  desk.jobs.drop_waiting(std::move(dropped));
+}
+
 void kill(Desk& desk, RunId id, KillCause cause) {
   if (desk.state.runs.find(id)->ending) return;
-  const Run& run = desk.jobs.change_run(id, [&](Run& changed) { changed.ending = cause; });
+  const Run& run = desk.jobs.change_run(id, [&](Run& changed) {
+    changed.ending = cause;
+    if (cause == KillCause::NodeFailed && changed.assignment->profile->may_requeue(desk.config()))
+      changed.edit_notes().requeue = Requeue::Yes;
+  });
   desk.effects.kills.push_back({id, run.grants.front().node, cause});
 }
 
@@ -56,8 +71,7 @@ Result<JobOutcomes> cancel(Desk& desk, const Caller& caller, const CancelJobs& c
     if (!may_change(picked, caller, rights)) {
       refuse(ErrorCode::AccessDenied);
     } else if (cancels) {
-      drop_waiting(desk, picked);
-      for (const Run* run : picked.running) kill(desk, run->id, KillCause::Cancelled);
+      cancel_tasks(desk, picked, caller.uid);
     } else if (picked.running.empty()) {
       refuse(ErrorCode::JobNotRunning);
     } else {

@@ -33,8 +33,8 @@ void Claims::prefetch_counters(const Terms& terms) const {
   }
 }
 
-void Claims::claim_places(const Profile& profile, std::int64_t tasks) {
-  open().waiting = tasks;
+void Claims::claim_places(const Profile& profile, std::int64_t tasks, bool are_owed) {
+  open() = {.waiting = tasks, .is_owed = are_owed};
   for_each_place(profile, state_.terms, [&](const Charge& each) { charge(each); });
 }
 
@@ -88,6 +88,7 @@ void Claims::settle() {
   nodes_.settle();
   touched_.clear();
   loads_.clear();
+  own_grants_.clear();
   last_capped_.reset();
 }
 

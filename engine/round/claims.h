@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include <list>
 #include "engine/round/node_claims.h"
 
 namespace trestle::engine {
@@ -18,6 +19,7 @@ class Claims {
   void charge(const Charge& charge) { add_charge(charge, next_number() - 1); }
   void charge(const Terms& terms) { charge(terms, next_number() - 1); }
   void take(const Grant& grant) { nodes_.take(grant, next_number() - 1); }
+  void take_own(Grant grant) { take(own_grants_.emplace_back(std::move(grant))); }
 
   // For claims that are filled side by side. They must be charged in the order of their numbers.
   Load& load(ClaimNumber number) { return loads_[number]; }
@@ -25,7 +27,7 @@ class Claims {
   void prefetch_counters(const Terms& terms) const;
 
   // Takes `tasks` submit places, or with a negative number gives them up.
-  void claim_places(const Profile& profile, std::int64_t tasks);
+  void claim_places(const Profile& profile, std::int64_t tasks, bool are_owed = false);
 
   NodeClaims& nodes() { return nodes_; }
   ClaimNumber next_number() const { return static_cast<ClaimNumber>(loads_.size()); }
@@ -51,6 +53,7 @@ class Claims {
   State& state_;
   NodeClaims nodes_;
   std::vector<Load> loads_;
+  std::list<Grant> own_grants_;  // Those that no run keeps alive.
   std::optional<ClaimNumber> last_capped_;
   std::vector<CounterMail> mail_;  // By owner.
   std::vector<OwnerId> touched_;

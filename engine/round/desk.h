@@ -3,6 +3,7 @@
 
 #include "engine/accounts/rights.h"
 #include "engine/priority/epochs.h"
+#include "engine/queries/history.h"
 #include "engine/round/claims.h"
 #include "engine/round/job_table.h"
 #include "engine/round/queue_post.h"
@@ -26,10 +27,14 @@ struct Desk {
   TermsBook terms{state};
   Claims claims{state};
   QueuePost queues{state};
-  JobTable jobs{state, effects, queues};
+  Watchlist watchlist{state, effects};
+  Payloads payloads{state, effects};
+  JobTable jobs{state, effects, queues, watchlist, payloads};
   Timers timers{state};
   Receipts receipts;
   Epochs epochs{*this};
+  const History* history = nullptr;
+  std::vector<RunId> resuming;  // Suspended runs that wait for their CPUs, among some that no longer do.
 
   Time now() const { return state.head.time; }
   const Cluster& cluster() const { return *state.cluster; }

@@ -81,7 +81,7 @@ struct Effects {
   bool changes_nothing() const {
     return policy.empty() && partitions.empty() && jobs.empty() && changed_runs.empty() && started.empty() &&
            ended.empty() && incarnations.empty() && receipts.empty() && transactions.empty() && !needs_checkpoint &&
-           node_notes.empty() && reservations.empty();
+           payloads.empty() && node_notes.empty() && reservations.empty();
   }
 };
 
@@ -104,6 +104,7 @@ struct Restored {
   Time checkpoint_time{};
   std::vector<SavedUsage> usage;
   std::vector<EndedRun> ended_since_checkpoint;
+  std::vector<PayloadKey> payloads;
   std::vector<Incarnation> incarnations;
   std::vector<Receipt> receipts;
   std::vector<NodeChange> node_notes;

@@ -11,8 +11,12 @@ namespace {
 constexpr std::size_t max_failure_bytes = 4096;
 
 JobState final_state(const Run& run, const RunEnd& end) {
-  if (run.ending) return run.ending == KillCause::TimeLimit ? JobState::Timeout : JobState::Cancelled;
-  if (end.lost) return JobState::NodeFail;
+  if (run.ending == KillCause::Cancelled) return JobState::Cancelled;
+  if (run.ending == KillCause::TimeLimit) return JobState::Timeout;
+  if (run.ending == KillCause::Requeued) return JobState::Requeued;
+  // A victim that ends within its grace has most likely saved its work for the next run.
+  if (run.ending == KillCause::Preempted || run.notes().grace_ends) return JobState::Preempted;
+  if (run.ending || end.lost) return JobState::NodeFail;
   return end.exit_status == 0 && end.exit_signal == 0 && end.failure.empty() ? JobState::Completed : JobState::Failed;
 }
 
@@ -26,8 +30,10 @@ void take_runs(Desk& desk, const std::vector<RunEnd>& ends) {
         SharedRun run = desk.jobs.take_run(end.run);
         const Time time = std::clamp(end.time.value_or(desk.now()), run->start, desk.now());
         const JobState state = final_state(*run, end);
-        desk.effects.ended.push_back(
-            {std::move(run), time, state, end.exit_status, end.exit_signal, end.failure.substr(0, max_failure_bytes)});
+        const bool is_requeued = run->notes().requeue != Requeue::No ||
+                                 (state == JobState::NodeFail && run->assignment->profile->may_requeue(desk.config()));
+        desk.effects.ended.push_back({std::move(run), time, state, end.exit_status, end.exit_signal,
+                                      end.failure.substr(0, max_failure_bytes), is_requeued});
       });
 }
 
@@ -47,11 +53,11 @@ class Release {
     // The counters went on accruing until this report.
     const std::chrono::duration<double> lateness = desk_.now() - ended.time;
     if (lateness.count() > 0) load.spend(assignment.tres, assignment.usage_factor, -lateness.count());
-    for (const Grant& grant : run.grants) {
+    run.for_each_holding([&](const Grant& grant) {
       desk_.claims.nodes().give_back(grant);
       desk_.queues.stir(grant.node);
-    }
-    desk_.jobs.count_end(assignment.job);
+    });
+    if (!ended.is_requeued) desk_.jobs.count_end(ended);
   }
 
   void charge() {
@@ -96,6 +102,11 @@ void end_runs(Desk& desk, const std::vector<RunEnd>& ends) {
       [&](const EndedRun& ended) { state.jobs.prefetch_record(ended.run->assignment->job); },
       [&](const EndedRun& ended) { release.add(ended); });
   release.charge();
+  for (const EndedRun& ended : std::span(desk.effects.ended).subspan(earlier)) {
+    if (!ended.is_requeued) continue;
+    requeue(desk, *ended.run);
+    desk.jobs.count_end(ended);
+  }
 }
 
 }  // namespace trestle::engine

@@ -1,6 +1,5 @@
 #include "engine/round/job_table.h"
 
-#include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -8,6 +7,7 @@
 #include <algorithm>
 
 #include "engine/base/lists.h"
+#include "engine/jobs/array_notes.h"
 
 namespace trestle::engine {
 namespace {
@@ -21,7 +21,17 @@ bool same_profile(const Profile& left, const Profile& right) {
   const auto same_route = [](const Route& one, const Route& other) {
     return one.terms == other.terms && one.time_limit == other.time_limit;
   };
-  return left.settings == right.settings && std::ranges::equal(left.routes, right.routes, same_route);
+  return left.eligible.has_value() == right.eligible.has_value() && left.settings == right.settings &&
+         std::ranges::equal(left.routes, right.routes, same_route);
+}
+
+void settle_eligibility(Profile& profile, Time now) {
+  const JobSettings& settings = profile.settings;
+  if (settings.hold != Hold::None || !settings.dependencies.empty() || settings.begin.value_or(now) > now) {
+    profile.eligible = profile.accrues_since = std::nullopt;
+  } else if (!profile.eligible) {
+    profile.eligible = profile.accrues_since = now;
+  }
 }
 
 void insert_segment(Job& job, Segment segment) {
@@ -39,29 +49,17 @@ struct JobTable::Indexes {
   };
 
   absl::flat_hash_map<std::uint64_t, Namesakes> names;
-  absl::btree_map<PayloadKey, std::size_t> payload_holders;
 };
 
-JobTable::JobTable(State& state, Effects& effects, QueuePost& queues)
-    : state_(state), effects_(effects), queues_(queues), indexes_(std::make_unique<Indexes>()) {}
+JobTable::JobTable(State& state, Effects& effects, QueuePost& queues, Watchlist& watchlist, Payloads& payloads)
+    : state_(state),
+      effects_(effects),
+      queues_(queues),
+      watchlist_(watchlist),
+      payloads_(payloads),
+      indexes_(std::make_unique<Indexes>()) {}
 
 JobTable::~JobTable() = default;
-
-PayloadKey JobTable::keep_payload(Uid owner, std::string bytes) {
-  if (bytes.empty()) return {};
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  const PayloadKey key{owner, hash.high64, hash.low64};
-  if (indexes_->payload_holders.try_emplace(key).second) effects_.payloads.push_back({key, std::move(bytes)});
-  return key;
-}
-
-void JobTable::release_payload(const PayloadKey& key) {
-  if (key.empty()) return;
-  const auto holders = indexes_->payload_holders.find(key);
-  if (--holders->second > 0) return;
-  indexes_->payload_holders.erase(holders);
-  effects_.payloads.push_back({key});
-}
 
 std::shared_ptr<const Origin> JobTable::share_origin(Origin origin) const {
   const UserJobs* user = state_.users.find(UserId{origin.uid});
@@ -79,9 +77,14 @@ std::shared_ptr<const Assignment> JobTable::adopt(std::shared_ptr<Assignment> as
   return effects_.assignments.emplace_back(std::move(assignment));
 }
 
-void JobTable::add(Job job) {
-  state_.head.admitted_tasks += job.segments.front().indices.size();
+void JobTable::add(Job job, std::shared_ptr<Profile> profile, IndexSet indices) {
+  state_.head.admitted_tasks += indices.size();
   changed_.push_back(job.id);
+  if (const auto& array = job.submission->array; array && indices.ranges.size() > 1) {
+    unshare<ArrayNotes>(job.notes).gaps = all_indices(*array).without(indices);
+  }
+  settle_eligibility(*profile, state_.head.time);
+  job.segments.push_back({adopt(std::move(profile)), std::move(indices)});
   queues_.enter(job, *job.segments.front().profile);
   restore(std::move(job));
 }
@@ -89,8 +92,42 @@ void JobTable::add(Job job) {
 void JobTable::restore(Job job) {
   const JobId id = job.id;
   enlist(job);
+  if (job.notes) {
+    for (const auto& kept : job.notes->kept_ids)
+      state_.kept_ids.put(kept.id, std::make_shared<TaskName>(id, kept.index));
+  }
   state_.jobs.put(id, std::make_shared<Job>(std::move(job)));
-  for (const Segment& segment : state_.jobs.find(id)->segments) index_name(id, *segment.profile);
+  for (const Segment& segment : state_.jobs.find(id)->segments) {
+    index_name(id, *segment.profile);
+    watchlist_.enter(*segment.profile);
+    if (!segment.profile->settings.dependencies.empty()) watchlist_.wake(id);
+  }
+}
+
+void JobTable::revive(const Outcome& outcome) {
+  Job job{.id = outcome.profile->submission->id, .submission = outcome.profile->submission};
+  if (outcome.is_whole_array && outcome.notes) {
+    job.notes = std::make_shared<ArrayNotes>(*outcome.notes);
+    job.throttle = job.notes->throttle;
+  }
+  watchlist_.forget(job.id);
+  restore(std::move(job));
+}
+
+void JobTable::readmit(std::shared_ptr<Profile> profile, const IndexSet& indices) {
+  const JobId id = profile->submission->id;
+  state_.head.admitted_tasks += indices.size();
+  forget_failures(state_.jobs.edit(id).notes, indices);
+  add_waiting(id, std::move(profile), indices);
+}
+
+void JobTable::keep_id(const Run& run) {
+  Job& job = state_.jobs.edit(run.assignment->job);
+  if (!job.submission->array || kept_id(job, run.index)) return;
+  auto& kept = unshare<ArrayNotes>(job.notes).kept_ids;
+  kept.insert(std::ranges::lower_bound(kept, run.index, {}, &ArrayNotes::KeptId::index), {run.index, run.task_id});
+  state_.kept_ids.put(run.task_id, std::make_shared<TaskName>(job.id, run.index));
+  watchlist_.forget(run.task_id);
 }
 
 void JobTable::restore(std::shared_ptr<Run> run) {
@@ -116,15 +153,24 @@ void JobTable::list_on_nodes(const Run& run) {
 
 void JobTable::enlist(const Job& job) {
   const Submission& submission = *job.submission;
-  for (const PayloadKey& key : {submission.script, submission.environment}) {
-    if (!key.empty()) ++indexes_->payload_holders[key];
-  }
+  payloads_.hold(submission);
   const UserId id{submission.origin->uid};
   if (state_.users.find(id) == nullptr) state_.users.put(id, std::make_shared<UserJobs>());
   UserJobs& user = state_.users.edit(id);
   user.latest_origin = submission.origin;
   ++user.count;
-  user.ids.push_back(job.id);
+  const bool is_newest = user.ids.size() == 0 || user.ids[UserJobs::Position{user.ids.size() - 1}] < job.id;
+  is_newest ? void(user.ids.push_back(job.id)) : sweep(user, job.id);
+}
+
+void JobTable::sweep(UserJobs& user, std::optional<JobId> added) const {
+  decltype(user.ids) live;
+  user.ids.for_each([&](UserJobs::Position, JobId id) {
+    if (added && *added < id) live.push_back(*std::exchange(added, std::nullopt));
+    if (state_.jobs.find(id) != nullptr) live.push_back(id);
+  });
+  if (added) live.push_back(*added);
+  user.ids = std::move(live);
 }
 
 void JobTable::index_name(JobId id, const Profile& profile) {
@@ -150,20 +196,32 @@ std::vector<JobId> JobTable::named(std::string_view name) const {
     std::ranges::copy_if(place->second.ids, std::back_inserter(ids),
                          [&](JobId id) { return state_.jobs.find(id) != nullptr; });
   }
-  std::ranges::sort(ids);
+  sort_and_deduplicate(ids);
   return ids;
 }
 
-void JobTable::add_waiting(JobId id, std::shared_ptr<Profile> profile, IndexSet indices) {
+bool JobTable::any_named(std::string_view name, absl::FunctionRef<bool(const Job&)> test) const {
+  const auto place = indexes_->names.find(hash_of(name));
+  return place != indexes_->names.end() && std::ranges::any_of(place->second.ids, [&](JobId id) {
+           const Job* job = state_.jobs.find(id);
+           return job != nullptr && test(*job);
+         });
+}
+
+const std::shared_ptr<const Profile>& JobTable::add_waiting(JobId id, std::shared_ptr<Profile> profile,
+                                                            IndexSet indices) {
   changed_.push_back(id);
+  settle_eligibility(*profile, state_.head.time);
   Job& job = state_.jobs.edit(id);
   for (Segment& segment : job.segments) {
-    if (same_profile(*segment.profile, *profile)) return segment.indices.merge(indices);
+    if (same_profile(*segment.profile, *profile)) return segment.indices.merge(indices), segment.profile;
   }
   const auto adopted = adopt(std::move(profile));
-  insert_segment(job, {adopted, std::move(indices)});
+  job.segments.push_back({adopted, std::move(indices)});  // Its id is the highest.
   queues_.enter(job, *adopted);
+  watchlist_.enter(*adopted);
   index_name(id, *adopted);
+  return job.segments.back().profile;
 }
 
 void JobTable::remove_waiting(JobId id, ProfileId profile, const IndexSet& indices) {
@@ -173,6 +231,7 @@ void JobTable::remove_waiting(JobId id, ProfileId profile, const IndexSet& indic
   segment.indices = segment.indices.without(indices);
   if (!segment.indices.empty()) return;
   queues_.leave(job, *segment.profile);
+  watchlist_.leave(*segment.profile);
   job.segments.erase(&segment);
 }
 
@@ -189,10 +248,16 @@ const Run& JobTable::start(Job& job, Segment& segment, std::shared_ptr<const Ass
   const TaskIndex index = segment.indices.pop_front();
   if (segment.indices.empty()) {
     queues_.leave(job, *segment.profile);
+    watchlist_.leave(*segment.profile);
     job.segments.erase(&segment);
   }
   // As in Slurm, an array's last task keeps the array's id.
-  const JobId task_id = job.segments.empty() ? job.id : head.last_job = JobId{raw(head.last_job) + 1};
+  const auto next_id = [&] {
+    const bool is_last = job.segments.empty() && state_.kept_ids.find(job.id) == nullptr;
+    return is_last ? job.id : head.last_job = JobId{raw(head.last_job) + 1};
+  };
+  const auto kept = kept_id(job, index);
+  const JobId task_id = kept ? *kept : next_id();
   head.last_run = RunId{raw(head.last_run) + 1};
   auto run = std::make_shared<Run>(head.last_run, task_id, head.last_job, index, false, std::nullopt, head.time,
                                    std::move(assignment), std::move(grants));
@@ -215,14 +280,15 @@ void JobTable::undo_start() {
   --job.running;
   job.runs.pop_back();
   for (const Grant& grant : run->grants) std::erase(state_.node_runs.edit(grant.node), run->id);
-  const IndexSet index{{{run->index, run->index}}, job.submission->array ? job.submission->array->step : 1};
+  const IndexSet index = one_index(*job.submission, run->index);
   if (Segment* segment = Job::find_segment(job, profile->id)) {
     segment->indices.merge(index);
   } else {
     insert_segment(job, {profile, index});
+    watchlist_.enter(*profile);
   }
   state_.head.last_run = RunId{raw(run->id) - 1};
-  if (run->task_id != job.id) state_.head.last_job = JobId{raw(run->task_id) - 1};
+  if (run->task_id != job.id && !kept_id(job, run->index)) state_.head.last_job = JobId{raw(run->task_id) - 1};
 }
 
 const Run& JobTable::replace(std::shared_ptr<Run> run) {
@@ -231,33 +297,41 @@ const Run& JobTable::replace(std::shared_ptr<Run> run) {
   return *effects_.changed_runs.emplace_back(std::move(run));
 }
 
-void JobTable::count_end(JobId id) {
-  ++state_.head.ended_tasks;
-  Job& job = state_.jobs.edit(id);
+void JobTable::count_end(const EndedRun& ended) {
+  const Assignment& assignment = *ended.run->assignment;
+  Job& job = state_.jobs.edit(assignment.job);
+  if (!ended.is_requeued) ++state_.head.ended_tasks;
+  if (ended.state != JobState::Completed && !ended.is_requeued && job.submission->array) {
+    note_failure(job.notes, *job.submission->array, ended.run->index, ended.status());
+  }
   if (--job.running == 0 && job.segments.empty()) {
-    drop(job);
+    drop(job, assignment.profile, ended.time);
   } else if (job.throttle > 0 && !job.segments.empty()) {
     queues_.stirrings().throttles.push_back(job.id);
   }
 }
 
-void JobTable::retire_if_done(JobId id) {
-  const Job& job = *state_.jobs.find(id);
-  if (job.running == 0 && job.segments.empty()) drop(job);
+void JobTable::drop_waiting(DroppedTasks dropped) {
+  const JobId id = dropped.profile->submission->id;
+  remove_waiting(id, dropped.profile->id, dropped.indices);
+  state_.head.ended_tasks += dropped.indices.size();
+  Job& job = state_.jobs.edit(id);
+  if (job.submission->array) note_failures(job.notes, dropped.indices);
+  if (job.running == 0 && job.segments.empty()) drop(job, dropped.profile, dropped.time);
+  effects_.dropped.push_back(std::move(dropped));
 }
 
-void JobTable::drop(const Job& job) {
+void JobTable::drop(Job& job, const std::shared_ptr<const Profile>& last, Time time) {
+  if (job.throttle > 0) unshare<ArrayNotes>(job.notes).throttle = job.throttle;
+  if (job.submission->array) effects_.finished_arrays.push_back({last, true, {}, time, job.notes});
+  if (job.notes) {
+    for (const auto& kept : job.notes->kept_ids) state_.kept_ids.take(kept.id);
+  }
   const auto kept_alive = state_.jobs.take(job.id);
   for (const std::uint64_t hash : job.name_hashes) unindex_name(hash);
-  release_payload(job.submission->script);
-  release_payload(job.submission->environment);
+  payloads_.release(*job.submission);
   UserJobs& user = state_.users.edit(UserId{job.submission->origin->uid});
-  if (!wants_sweeping(user.ids.size(), --user.count)) return;
-  decltype(user.ids) live;
-  user.ids.for_each([&](UserJobs::Position, JobId id) {
-    if (state_.jobs.find(id) != nullptr) live.push_back(id);
-  });
-  user.ids = std::move(live);
+  if (wants_sweeping(user.ids.size(), --user.count)) sweep(user);
 }
 
 void JobTable::close_round() {

@@ -6,30 +6,31 @@
 #include <string>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
 #include "engine/round/effects.h"
+#include "engine/round/payloads.h"
 #include "engine/round/queue_post.h"
+#include "engine/round/watchlist.h"
 
 namespace trestle::engine {
 
 class JobTable {
  public:
-  JobTable(State& state, Effects& effects, QueuePost& queues);
+  JobTable(State& state, Effects& effects, QueuePost& queues, Watchlist& watchlist, Payloads& payloads);
   ~JobTable();
 
-  // Names a payload, and stores it if no job has it yet. The next `add` must hold the key.
-  PayloadKey keep_payload(Uid owner, std::string bytes);
   std::shared_ptr<const Origin> share_origin(Origin origin) const;
 
   // These give a new record its id.
   std::shared_ptr<const Profile> adopt(std::shared_ptr<Profile> profile);
   std::shared_ptr<const Assignment> adopt(std::shared_ptr<Assignment> assignment);
 
-  void add(Job job);
+  void add(Job job, std::shared_ptr<Profile> profile, IndexSet indices);
   void restore(Job job);
   void restore(std::shared_ptr<Run> run);
 
   // Puts tasks into a job, where they join a segment of equal settings, or takes them out.
-  void add_waiting(JobId id, std::shared_ptr<Profile> profile, IndexSet indices);
+  const std::shared_ptr<const Profile>& add_waiting(JobId id, std::shared_ptr<Profile> profile, IndexSet indices);
   void remove_waiting(JobId id, ProfileId profile, const IndexSet& indices);
   void set_throttle(JobId id, std::uint32_t throttle);
 
@@ -47,15 +48,20 @@ class JobTable {
     return replace(std::move(changed));
   }
 
-  // An end takes both.
+  // An end takes both. A requeued task must be waiting again before it is counted.
   SharedRun take_run(RunId id) { return state_.runs.take(id); }
-  void count_end(JobId id);
+  void count_end(const EndedRun& ended);
 
-  // Drops the job if it has no task left.
-  void retire_if_done(JobId id);
+  void drop_waiting(DroppedTasks dropped);
+
+  // Brings back a job that has left the queue, with no task yet; and has tasks that had ended wait again.
+  void revive(const Outcome& outcome);
+  void readmit(std::shared_ptr<Profile> profile, const IndexSet& indices);
+  void keep_id(const Run& run);
 
   // The jobs that have or had the name, and perhaps a few others.
   std::vector<JobId> named(std::string_view name) const;
+  bool any_named(std::string_view name, absl::FunctionRef<bool(const Job&)> test) const;
 
   void close_round();
 
@@ -67,12 +73,14 @@ class JobTable {
   void unindex_name(std::uint64_t hash);
   void enlist(const Job& job);
   void list_on_nodes(const Run& run);
-  void drop(const Job& job);
-  void release_payload(const PayloadKey& key);
+  void drop(Job& job, const std::shared_ptr<const Profile>& last, Time time);
+  void sweep(UserJobs& user, std::optional<JobId> added = {}) const;
 
   State& state_;
   Effects& effects_;
   QueuePost& queues_;
+  Watchlist& watchlist_;
+  Payloads& payloads_;
   std::unique_ptr<Indexes> indexes_;
   std::vector<JobId> changed_;
   std::vector<SharedRun> replaced_runs_;

@@ -46,15 +46,34 @@ Result<JobOutcomes> cancel(Desk& desk, const Caller& caller, const CancelJobs& c
 
 // Orders a run to end. It holds what it has until its node reports the end.
 void kill(Desk& desk, RunId id, KillCause cause);
+void drop_waiting(Desk& desk, DroppedTasks dropped);
+
+// Gives whether any job was looked at.
+bool review_waits(Desk& desk);
+
+Result<JobOutcomes> control(Desk& desk, const Caller& caller, const ControlJobs& command);
+
+// Has the task of a run that has ended wait again.
+void requeue(Desk& desk, const Run& run);
+// For the tasks that the filter names and that have lately ended. Gives the jobs that had any.
+Result<std::vector<JobId>> requeue_ended(Desk& desk, const Caller& caller, const JobFilter& filter, bool holds,
+                                         JobOutcomes& outcomes);
+
+// No node may have an unsettled claim.
+void suspend(Desk& desk, RunId id);
+// Lets those go on that want to and can have CPUs.
+void resume_runs(Desk& desk);
 
 void end_runs(Desk& desk, const std::vector<RunEnd>& ends);
 
-// Reports of one round come together, as finding the nodes' runs takes one pass over all runs.
-void take_node_reports(Desk& desk, const std::vector<const ReportNode*>& reports);
+void take_node_report(Desk& desk, const ReportNode& report);
 
 // Ends the jobs that are over their time or budget, and wakes those that wait for time to pass.
 void fire_timers(Desk& desk);
-void watch_time_limit(Desk& desk, const Run& run);
+// For `count` runs that started together, from this one on.
+void watch_time_limit(Desk& desk, const Run& run, std::uint64_t count = 1);
+// Sends the run its `--signal`, unless it has had it.
+void warn(Desk& desk, RunId id);
 void watch_budgets(Desk& desk);
 
 struct PolicyOutcome {

@@ -64,6 +64,7 @@ void restore(Desk& desk, Restored restored) {
   for (const auto& assignment : restored.assignments)
     assignment->terms = assignment->profile->routes[assignment->route].terms;
   for (Job& job : restored.jobs) desk.jobs.restore(std::move(job));
+  for (const PayloadKey& key : restored.payloads) desk.payloads.restore(key);
 
   UsageReplay usage(desk, restored.checkpoint_time);
   for (const SavedUsage& saved : restored.usage) usage.add(saved);
@@ -71,6 +72,7 @@ void restore(Desk& desk, Restored restored) {
   for (auto& run : restored.runs) {
     usage.add(*run, desk.now());
     watch_time_limit(desk, *run);
+    if (run->notes().wants_to_resume) desk.resuming.push_back(run->id);
     desk.jobs.restore(std::move(run));
   }
 

@@ -32,12 +32,19 @@ bool is_query(const Command& command) {
   return std::visit([]<class Kind>(const Kind&) { return QueryCommand<Kind>; }, command);
 }
 
+bool reads_history(const Command& command) {
+  if (const auto* submission = std::get_if<SubmitJob>(&command)) return !submission->settings.dependencies.empty();
+  if (const auto* update = std::get_if<UpdateJobs>(&command)) return update->dependencies.has_value();
+  return std::holds_alternative<ControlJobs>(command);
+}
+
 class Sequencer::Round {
  public:
   Round(std::shared_ptr<const Cluster> cluster, Restored restored, Time now, const SequencerOptions& options)
       : desk_(initial_state(std::move(cluster), restored, now, options.nodes_report), options.max_job_records),
         merge_(desk_, options.threads),
         stranded_runs_(std::move(restored.stranded_runs)) {
+    desk_.history = options.history;
     if (restored.head.sequence == 0) desk_.effects.policy = Policy::founding_records();
     restore(desk_, std::move(restored));
   }
@@ -55,12 +62,11 @@ class Sequencer::Round {
 
   RoundOutcome finish() {
     desk_.jobs.close_round();
+    desk_.watchlist.close_round();
     watch_budgets(desk_);
     if (!desk_.effects.changes_nothing()) ++desk_.state.head.sequence;
     desk_.effects.head = desk_.state.head;
-    RoundOutcome outcome{
-        std::exchange(desk_.effects, {}), std::move(requests_), std::move(replies_), {}, desk_.timers.next()};
-    if (const auto due = desk_.epochs.timer()) outcome.next_timer = std::min(*due, outcome.next_timer.value_or(*due));
+    RoundOutcome outcome{std::exchange(desk_.effects, {}), std::move(requests_), std::move(replies_), {}, next_timer()};
     if (wants_snapshot_ || outcome.effects.needs_checkpoint) outcome.snapshot = desk_.state;
     return outcome;
   }
@@ -74,6 +80,14 @@ class Sequencer::Round {
     ClaimNumber first_claim;
     std::variant<SubmissionPlan, UpdatePlan> plan;
   };
+
+  std::optional<Time> next_timer() const {
+    std::optional<Time> next = desk_.timers.next();
+    for (const auto& timer : {desk_.watchlist.next_alarm(), desk_.payloads.next_expiry(), desk_.epochs.timer()}) {
+      if (timer) next = std::min(next.value_or(*timer), *timer);
+    }
+    return next;
+  }
 
   Steps play() {
     if (std::exchange(is_first_, false)) co_yield tell_all_owners(Action::Adopt);
@@ -106,7 +120,7 @@ class Sequencer::Round {
         replies_[at] = Error{ErrorCode::InvalidNodeName};
       }
     }
-    take_node_reports(desk_, nodes);
+    for (const ReportNode* node : nodes) take_node_report(desk_, *node);
   }
 
   Steps judge_commands() {
@@ -140,9 +154,9 @@ class Sequencer::Round {
     answer(at, as_reply(std::move(outcome).map([](PolicyOutcome edited) { return std::move(edited.answer); })));
   }
 
-  // Submissions read no job, so any number of them can wait for the owners together.
+  // Submissions without dependencies read no job, so any number of them can wait for the owners together.
   bool can_follow_pending(const Request& request) const {
-    return std::holds_alternative<SubmitJob>(request.command) &&
+    return std::holds_alternative<SubmitJob>(request.command) && !reads_history(request.command) &&
            std::holds_alternative<SubmissionPlan>(pending_.back().plan) && !pending_tokens_.contains(request.token) &&
            has_records_to_spare(request.caller.uid);
   }
@@ -169,6 +183,8 @@ class Sequencer::Round {
       await_owners(plan_update(desk_, request.caller, *update));
     } else if (const auto* cancellation = std::get_if<CancelJobs>(&request.command)) {
       answer(at, as_reply(cancel(desk_, request.caller, *cancellation)));
+    } else if (const auto* action = std::get_if<ControlJobs>(&request.command)) {
+      answer(at, as_reply(control(desk_, request.caller, *action)));
     }
   }
 
@@ -206,7 +222,9 @@ class Sequencer::Round {
   }
 
   Steps start_jobs() {
+    review_waits(desk_);
     for (bool is_settled = false; !is_settled;) {
+      resume_runs(desk_);
       desk_.queues.address(new_exchange(Action::Claim), true);
       co_yield exchange_;
       desk_.queues.settle(exchange_);
@@ -225,7 +243,8 @@ class Sequencer::Round {
       }
       desk_.claims.settle();
       const bool has_started = desk_.effects.started.size() > earlier_starts;
-      is_settled = !refused && (!has_started || !desk_.queues.stir_for_starts());
+      const bool may_start_more = has_started && desk_.queues.stir_for_starts();
+      is_settled = !review_waits(desk_) && !refused && !may_start_more;
     }
   }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/owners/mail.h"
+#include "engine/queries/history.h"
 #include "engine/round/effects.h"
 
 namespace trestle::engine {
@@ -15,6 +16,7 @@ struct SequencerOptions {
   bool nodes_report = false;
   unsigned threads = 1;
   std::size_t max_job_records = 1 << 20;
+  const History* history = nullptr;  // Needed to play rounds.
 };
 
 struct RoundOutcome {
@@ -26,6 +28,9 @@ struct RoundOutcome {
 };
 
 bool is_query(const Command& command);
+
+// A round with such a command may begin only once every earlier round is in history.
+bool reads_history(const Command& command);
 
 class Sequencer {
  public:

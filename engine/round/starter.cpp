@@ -28,14 +28,18 @@ void Starter::prefetch_job(const Job& job) {
 std::shared_ptr<const Assignment> Starter::assign(JobId job, Segment& segment, const ClassKey& key,
                                                   const Amounts& tres) {
   const std::int64_t usage_factor = desk_.state.terms[key.terms]->usage_factor;
+  const auto& deadline = segment.profile->settings.deadline;
+  const Minutes time_limit =
+      deadline ? std::min(key.time_limit, std::chrono::floor<Minutes>(*deadline - desk_.now())) : key.time_limit;
   const auto latest = std::ranges::find(segment.latest, key.terms, &Assignment::terms);
-  if (latest != segment.latest.end() && (*latest)->tres == tres && (*latest)->usage_factor == usage_factor)
+  if (latest != segment.latest.end() && (*latest)->tres == tres && (*latest)->usage_factor == usage_factor &&
+      (*latest)->time_limit == time_limit)
     return *latest;
 
   const auto& routes = segment.profile->routes;
   const auto route = static_cast<std::uint32_t>(std::ranges::find(routes, key.terms, &Route::terms) - routes.begin());
-  auto assignment = desk_.jobs.adopt(std::make_shared<Assignment>(job, key.terms, route, tres, usage_factor,
-                                                                  key.time_limit, AssignmentId{}, segment.profile));
+  auto assignment = desk_.jobs.adopt(std::make_shared<Assignment>(job, key.terms, route, tres, usage_factor, time_limit,
+                                                                  AssignmentId{}, segment.profile));
   return (latest != segment.latest.end() ? *latest : segment.latest.emplace_back()) = std::move(assignment);
 }
 
@@ -72,12 +76,9 @@ const Job& Starter::start(const ClassKey& key, const Entry& entry, Placed placed
     if (!next || !same_size(*next, run.grants.front(), *state.cluster)) break;
     placed.grants = {std::move(*next)};
   }
-  if (key.time_limit != unlimited_time) {
-    desk_.timers.watch(desk_.effects.started[batches_.back().first_start]->id, desk_.now() + key.time_limit,
-                       static_cast<std::uint64_t>(runs));
-  }
+  watch_time_limit(desk_, *desk_.effects.started[batches_.back().first_start], static_cast<std::uint64_t>(runs));
   load.waiting = -runs;
-  add_runs(load, *assignment, terms, runs, desk_.now() + key.time_limit);
+  add_runs(load, *assignment, terms, runs, desk_.now() + assignment->time_limit);
   claims.charge(terms);
   give_up_other_places(*assignment->profile, terms, runs);
   return job;

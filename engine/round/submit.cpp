@@ -6,6 +6,7 @@
 #include "engine/accounts/policy_editor.h"
 #include "engine/base/lists.h"
 #include "engine/round/admission.h"
+#include "engine/round/dependencies.h"
 #include "engine/round/operations.h"
 
 namespace trestle::engine {
@@ -18,12 +19,15 @@ Result<> check_program(const SubmitJob& command) {
     return fail(fmt::format("an environment may have {} bytes", max_environment_bytes));
   }
   const JobProgram& program = command.program;
+  if (program.warning.signal > 64 || program.warning.lead < Seconds(0) || program.warning.lead > Seconds(65'535)) {
+    return fail("a warning signal is at most 64, and comes at most 65535 seconds early");
+  }
   std::size_t argument_bytes = 0;
   for (const std::string& argument : program.arguments) argument_bytes += argument.size() + 1;
   if (argument_bytes > max_text_bytes)
     return fail(fmt::format("a script's arguments may have {} bytes", max_text_bytes));
   for (const std::string* path : {&program.command, &program.work_dir, &program.output, &program.error, &program.input,
-                                  &program.submit_dir, &program.submit_host}) {
+                                  &program.submit_dir, &program.submit_host, &program.wckey}) {
     if (path->size() > max_text_bytes) return fail(fmt::format("a path may have {} bytes", max_text_bytes));
     if (path->find('\0') != std::string::npos) return fail("a path holds a NUL byte");
   }
@@ -89,12 +93,18 @@ Result<SubmissionPlan> plan_submission(Desk& desk, const Caller& caller, const S
   if (command.settings.nice < 0 && !desk.rights_of(caller).is_operator()) {
     return fail("Invalid --nice value: only an operator may give a negative one");
   }
+  if ((command.settings.priority || !command.settings.admin_comment.empty()) && !desk.rights_of(caller).is_operator()) {
+    return fail(ErrorCode::AccessDenied, "only an operator may set a job's priority or AdminComment");
+  }
   TRESTLE_TRY(enrol_if_new(desk, caller));
 
   SubmissionPlan plan{desk.jobs.share_origin(origin_of(caller, command.program, desk.config())),
                       std::make_shared<Profile>()};
   JobSettings& settings = plan.profile->settings = command.settings;
   settings.time_limit_set_by.reset();
+  settings.restarts = 0;
+  TRESTLE_TRY(check_dependencies(desk, settings.dependencies, std::nullopt));
+  TRESTLE_TRY(check_deadline(*plan.profile, desk.now()));
   if (settings.hold != Hold::None) settings.hold = Hold::User;
   const auto tasks = static_cast<std::int64_t>(command.array ? command.array->size() : 1);
   TRESTLE_TRY(admit(desk, *plan.origin, *plan.profile, tasks, nullptr));
@@ -109,8 +119,8 @@ Submitted carry_out(Desk& desk, SubmissionPlan plan, SubmitJob command) {
   Submission submission{head.last_job,
                         head.time,
                         std::nullopt,
-                        desk.jobs.keep_payload(owner, std::move(command.script)),
-                        desk.jobs.keep_payload(owner, std::move(command.environment)),
+                        desk.payloads.keep(owner, std::move(command.script)),
+                        desk.payloads.keep(owner, std::move(command.environment)),
                         std::move(plan.origin)};
   if (const auto& array = command.array) {
     submission.array = {array->front(), array->back(), array->step, static_cast<std::uint32_t>(array->size())};
@@ -120,9 +130,11 @@ Submitted carry_out(Desk& desk, SubmissionPlan plan, SubmitJob command) {
           .submission = std::make_shared<const Submission>(std::move(submission))};
   plan.profile->submission = job.submission;
   Submitted answer{job.id, find_warnings(desk.state, *plan.profile)};
-  job.segments.push_back(
-      {desk.jobs.adopt(std::move(plan.profile)), command.array ? std::move(*command.array) : IndexSet::of(0, 0)});
-  desk.jobs.add(std::move(job));
+  // Each task is a namesake of the others.
+  if (command.array && contains(plan.profile->settings.dependencies.list, Dependency{DependencyKind::Singleton}))
+    job.throttle = 1;
+  desk.jobs.add(std::move(job), std::move(plan.profile),
+                command.array ? std::move(*command.array) : IndexSet::of(0, 0));
   return answer;
 }
 

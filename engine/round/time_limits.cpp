@@ -9,10 +9,20 @@ namespace {
 
 constexpr Seconds budget_check_interval{15};
 
+// One that is not for the script itself is for the job's steps.
+const WarningSignal* warning_of(const Run& run) {
+  const WarningSignal& warning = run.assignment->profile->submission->origin->program.warning;
+  return warning.signal != 0 && warning.script_only && !run.notes().was_warned && !run.ending ? &warning : nullptr;
+}
+
 void enforce_time_limit(Desk& desk, const Run& run) {
   const RunId id = run.id;
   const Time deadline = run.deadline();
-  if (run.assignment->time_limit == unlimited_time || deadline > desk.now()) return;  // It has been lengthened.
+  if (run.notes().grace_ends.value_or(Time::max()) <= desk.now()) kill(desk, id, KillCause::Preempted);
+  if (run.assignment->time_limit == unlimited_time || run.is_suspended()) return;
+  if (const WarningSignal* warning = warning_of(run); warning != nullptr && deadline - warning->lead <= desk.now())
+    warn(desk, id);
+  if (deadline > desk.now()) return;  // It has been lengthened.
   if (!run.is_overdue) {
     const Assignment& assignment = *run.assignment;
     if (const Terms& terms = *desk.state.terms[assignment.terms]; terms.tracks_bookings) {
@@ -55,13 +65,29 @@ void enforce_budgets(Desk& desk) {
 
 }  // namespace
 
-void watch_time_limit(Desk& desk, const Run& run) {
-  if (run.assignment->time_limit != unlimited_time) desk.timers.watch(run.id, run.deadline());
+void warn(Desk& desk, RunId id) {
+  const Run& run = *desk.state.runs.find(id);
+  const WarningSignal* warning = warning_of(run);
+  if (warning == nullptr) return;
+  desk.effects.kills.push_back({id, run.grants.front().node, KillCause::Signal, warning->signal, true});
+  desk.jobs.change_run(id, [](Run& changed) { changed.edit_notes().was_warned = true; });
+}
+
+void watch_time_limit(Desk& desk, const Run& run, std::uint64_t count) {
+  if (run.notes().grace_ends) desk.timers.watch(run.id, *run.notes().grace_ends);
+  if (run.assignment->time_limit == unlimited_time) return;
+  desk.timers.watch(run.id, run.deadline(), count);
+  // Not at once, so that a short job can set its trap first.
+  constexpr Seconds least_notice{1};
+  if (const WarningSignal* warning = warning_of(run)) {
+    desk.timers.watch(run.id, std::max(run.deadline() - warning->lead, run.start + least_notice), count);
+  }
 }
 
 void fire_timers(Desk& desk) {
   const Time now = desk.now();
   desk.receipts.expire(now);
+  desk.payloads.expire();
   for (const RunId id : desk.timers.take_due(now)) {
     if (const Run* run = desk.state.runs.find(id)) enforce_time_limit(desk, *run);
   }

@@ -6,6 +6,7 @@
 #include "engine/jobs/selection.h"
 #include "engine/limits/wording.h"
 #include "engine/round/admission.h"
+#include "engine/round/dependencies.h"
 #include "engine/round/operations.h"
 
 namespace trestle::engine {
@@ -30,21 +31,42 @@ void change_resources(Resources& resources, const UpdateJobs& command) {
   if (command.memory_per_node || command.memory_per_cpu) {
     resources.memory_per_node = command.memory_per_node;
     resources.memory_per_cpu = command.memory_per_cpu;
+    resources.memory_per_gpu.reset();
   }
   assign(resources.gres, command.gres);
   assign(resources.required_nodes, command.required_nodes);
   assign(resources.excluded_nodes, command.excluded_nodes);
   assign(resources.licenses, command.licenses);
+  assign(resources.constraint, command.constraint);
+  assign(resources.prefer, command.prefer);
+  assign(resources.exclusive, command.exclusive);
+  assign(resources.contiguous, command.contiguous);
+  assign(resources.tmp_disk, command.tmp_disk);
+  assign(resources.switches, command.switches);
 }
 
-bool changes_time(const UpdateJobs& command) { return command.time_limit || command.time_limit_change; }
+bool changes_time(const UpdateJobs& command) {
+  return command.time_limit || command.time_limit_change || command.end_time;
+}
+
+// Whether it sets what a running task can take too.
+bool changes_labels(const UpdateJobs& command) {
+  return command.name || command.comment || command.admin_comment || command.requeue || command.mail_events ||
+         command.mail_user;
+}
+
+bool changes_waits(const UpdateJobs& command) {
+  return command.dependencies || command.begin || command.deadline || command.switch_wait;
+}
 
 // Whether it sets what only a waiting task can take, and what it must be admitted with again.
 bool changes_routes(const UpdateJobs& command) {
   return command.account || command.qos || command.partitions || command.min_nodes || command.max_nodes ||
          command.tasks || command.tasks_per_node || command.cpus_per_task || command.min_cpus ||
          command.min_cpus_per_node || command.memory_per_node || command.memory_per_cpu || command.gres ||
-         command.required_nodes || command.excluded_nodes || command.licenses;
+         command.required_nodes || command.excluded_nodes || command.licenses || command.reservation ||
+         command.constraint || command.prefer || command.exclusive || command.contiguous || command.tmp_disk ||
+         command.switches;
 }
 
 class JobUpdate {
@@ -55,13 +77,19 @@ class JobUpdate {
   Result<UpdatePlan::OfJob> plan() && {
     if (command_.throttle && !picked_.job->submission->array)
       return fail(ErrorCode::InvalidArray, "the job is no array");
-    if (picked_.waiting.empty() && changes_routes(command_)) return fail(ErrorCode::JobNotPending);
+    if (picked_.waiting.empty() && (changes_routes(command_) || changes_waits(command_)))
+      return fail(ErrorCode::JobNotPending);
+    if (picked_.running.empty() && command_.end_time) return fail(ErrorCode::JobNotRunning);
+    if ((command_.priority || command_.admin_comment) && !rights_.is_operator()) {
+      return fail(ErrorCode::AccessDenied, "only an operator may set a job's priority or AdminComment");
+    }
+    if (dependencies_) TRESTLE_TRY(check_dependencies(desk_, *dependencies_, picked_.job->id));
     if (command_.nice.value_or(0) < 0 && !rights_.is_operator()) {
       return fail(ErrorCode::AccessDenied, "only an operator may give a negative nice value");
     }
     plan_.throttle = command_.throttle;
     for (const auto& [segment, indices] : picked_.waiting) TRESTLE_TRY(plan_waiting(*segment->profile, indices));
-    if (command_.name || command_.comment || changes_time(command_)) {
+    if (changes_labels(command_) || changes_time(command_)) {
       std::vector<const Run*> runs = picked_.running;
       std::ranges::sort(runs, {}, [](const Run* run) { return std::pair(run->assignment->id, run->id); });
       for (const Run* run : runs) TRESTLE_TRY(plan_running(*run));
@@ -72,16 +100,21 @@ class JobUpdate {
  private:
   bool is_own() const { return picked_.job->submission->origin->uid == caller_.uid; }
 
-  Result<std::shared_ptr<Profile>> relabel(const Profile& before, Minutes time_limit) const {
+  Result<std::shared_ptr<Profile>> relabel(const Profile& before, Minutes time_limit,
+                                           std::optional<Minutes> wanted) const {
     auto profile = std::make_shared<Profile>(before);
     JobSettings& settings = profile->settings;
     assign(settings.name, command_.name);
     assign(settings.comment, command_.comment);
-    if (!changes_time(command_)) return profile;
-    if (!command_.time_limit && time_limit == unlimited_time)
+    assign(settings.admin_comment, command_.admin_comment);
+    assign(settings.mail.events, command_.mail_events);
+    assign(settings.mail.user, command_.mail_user);
+    if (command_.requeue) settings.requeue = command_.requeue;
+    if (!wanted && !command_.time_limit_change) return profile;
+    if (!wanted && time_limit == unlimited_time)
       return fail(ErrorCode::InvalidTimeLimit, "the job has no time limit to change");
     const Minutes change = std::clamp(command_.time_limit_change.value_or(Minutes(0)), -unlimited_time, unlimited_time);
-    settings.time_limit = command_.time_limit.value_or(time_limit + change);
+    settings.time_limit = wanted.value_or(time_limit + change);
     settings.time_limit_set_by = rights_.is_operator() ? std::optional(caller_.uid) : std::nullopt;
     return profile;
   }
@@ -93,12 +126,13 @@ class JobUpdate {
       if (command_.hold == Hold::None) return fail(ErrorCode::AccessDenied, "an administrator holds the job");
       return {};
     }
+    if (command_.hold == Hold::None && oversees) settings.priority.reset();
     settings.hold = command_.hold == Hold::Administrator && is_own() ? Hold::User : *command_.hold;
     return {};
   }
 
   Result<> plan_waiting(const Profile& before, const IndexSet& indices) {
-    auto profile = relabel(before, before.routes.front().time_limit);
+    auto profile = relabel(before, before.routes.front().time_limit, command_.time_limit);
     TRESTLE_TRY(profile);
     JobSettings& settings = (*profile)->settings;
     TRESTLE_TRY(change_hold(settings));
@@ -106,11 +140,20 @@ class JobUpdate {
     assign(settings.account, command_.account);
     assign(settings.qos, command_.qos);
     assign(settings.partitions, command_.partitions);
+    assign(settings.reservation, command_.reservation);
+    assign(settings.dependencies, dependencies_);
+    if (command_.begin) settings.begin = command_.begin;
+    if (command_.deadline) settings.deadline = command_.deadline;
+    if (command_.switch_wait) settings.switch_wait = command_.switch_wait;
+    // As in Slurm, a priority of 0 holds the job, and any other releases it.
+    if (command_.priority) settings.hold = command_.priority == 0U ? Hold::Administrator : Hold::None;
+    if (command_.priority > 0U) settings.priority = command_.priority;
     change_resources(settings.resources, command_);
     // A waiver was given for the job as it stood. Its owner must not carry it to other terms or a larger size.
     if (changes_routes(command_) && !rights_.is_operator()) settings.time_limit_set_by.reset();
     if (settings == before.settings) return {};
     TRESTLE_TRY(check_settings(settings));
+    if (changes_waits(command_) || changes_time(command_)) TRESTLE_TRY(check_deadline(**profile, desk_.now()));
 
     if (changes_routes(command_) || changes_time(command_)) {
       const auto tasks = static_cast<std::int64_t>(indices.size());
@@ -139,8 +182,13 @@ class JobUpdate {
 
   Result<> plan_running(const Run& run) {
     const Assignment& assignment = *run.assignment;
-    if (&assignment != std::exchange(latest_assignment_, &assignment)) {
-      auto profile = relabel(*assignment.profile, assignment.time_limit);
+    if (&assignment != std::exchange(latest_assignment_, &assignment) || command_.end_time) {
+      std::optional<Minutes> wanted = command_.time_limit;
+      if (command_.end_time) {
+        const Time end = std::clamp<Time>(*command_.end_time, Time(), run.start + unlimited_time);
+        wanted = std::chrono::ceil<Minutes>(end - (run.deadline() - assignment.time_limit));
+      }
+      auto profile = relabel(*assignment.profile, assignment.time_limit, wanted);
       TRESTLE_TRY(profile);
       TRESTLE_TRY(check_settings((*profile)->settings));
       latest_profile_ = std::move(*profile);
@@ -151,7 +199,8 @@ class JobUpdate {
     if (time_limit > assignment.time_limit && !rights_.is_operator()) {
       return fail(ErrorCode::AccessDenied, "only an operator may lengthen a running job");
     }
-    if (time_limit != assignment.time_limit) TRESTLE_TRY(rebook(run, run.start + time_limit));
+    if (time_limit != assignment.time_limit)
+      TRESTLE_TRY(rebook(run, run.deadline() - assignment.time_limit + time_limit));
     plan_.running.push_back({run.id, latest_profile_});
     return {};
   }
@@ -185,6 +234,7 @@ class JobUpdate {
   const UpdateJobs& command_;
   const Picked& picked_;
   UpdatePlan::OfJob plan_;
+  std::optional<Dependencies> dependencies_ = command_.dependencies;
   const Assignment* latest_assignment_ = nullptr;
   std::shared_ptr<Profile> latest_profile_;
 };
@@ -192,6 +242,7 @@ class JobUpdate {
 void carry_out(Desk& desk, std::vector<UpdatePlan::Running>& changes) {
   std::shared_ptr<const Assignment> shared;
   for (auto& [id, profile] : changes) {
+    desk.watchlist.wake_namesakes(*desk.state.runs.find(id)->assignment->profile);
     if (!shared || shared->profile != profile) {
       auto assignment = std::make_shared<Assignment>(*desk.state.runs.find(id)->assignment);
       assignment->time_limit = profile->routes[assignment->route].time_limit;
@@ -256,7 +307,12 @@ Result<UpdatePlan> plan_update(Desk& desk, const Caller& caller, const UpdateJob
 
 JobOutcomes carry_out(Desk& desk, UpdatePlan plan) {
   for (UpdatePlan::OfJob& job : plan.jobs) {
-    for (const auto& change : job.waiting) desk.jobs.remove_waiting(job.id, change.from, change.indices);
+    for (const auto& change : job.waiting) {
+      const auto before = Job::find_segment(*desk.state.jobs.find(job.id), change.from)->profile;
+      desk.jobs.remove_waiting(job.id, change.from, change.indices);
+      desk.watchlist.wake_namesakes(*before);
+      if (!change.to->settings.dependencies.empty()) desk.watchlist.wake(job.id);
+    }
     for (auto& change : job.waiting) desk.jobs.add_waiting(job.id, std::move(change.to), std::move(change.indices));
     if (job.throttle) desk.jobs.set_throttle(job.id, *job.throttle);
     carry_out(desk, job.running);

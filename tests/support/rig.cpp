@@ -146,7 +146,7 @@ Rig::Rig(Config config, const RigOptions& options) : parts_(std::make_unique<Par
   auto opened = sure(storage::Journal::open(std::make_unique<MemoryStore>(parts.disk), *parts.cluster));
   parts.journal = std::move(opened.journal);
   parts.sequencer.emplace(parts.cluster, std::move(opened.restored), parts.now,
-                          SequencerOptions{options.nodes_report, 1, options.max_job_records});
+                          SequencerOptions{options.nodes_report, 1, options.max_job_records, parts.journal.get()});
   parts.queues.resize(parts.cluster->partition_count());
   for (std::uint32_t id = 0; id < parts.cluster->node_count(); ++id) {
     parts.nodes.emplace_back(parts.cluster->hardware(NodeId{id}));

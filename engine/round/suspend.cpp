@@ -1,0 +1,68 @@
+// Suspension: a run gives up its CPUs and keeps all else, and its time limit stands still. It goes on only when there
+// are CPUs for it, so no node is overrun.
+#include "engine/base/lists.h"
+#include "engine/round/operations.h"
+
+namespace trestle::engine {
+namespace {
+
+// Its own cores if they are free, or else others.
+std::optional<Grants> find_cpus(const State& state, const Run& run) {
+  Grants grants = run.grants;
+  for (Grant& grant : grants) {
+    const Hardware& make = state.cluster->hardware(grant.node);
+    const NodeLedger& ledger = state.nodes[grant.node];
+    if (grant.cpus > ledger.free_cpus(make)) return std::nullopt;
+    if (!grant.units.intersects(ledger.units)) continue;
+    grant.units = {};
+    if (grant.units.draw(make.units, ledger.units, grant.cpus / make.cpus_per_unit) > 0) return std::nullopt;
+  }
+  return grants;
+}
+
+void resume(Desk& desk, const Run& before, Grants grants) {
+  const Run& run = desk.jobs.change_run(before.id, [&](Run& changed) {
+    RunNotes& notes = changed.edit_notes();
+    notes.suspended_for += desk.now() - *std::exchange(notes.suspended_at, std::nullopt);
+    notes.wants_to_resume = false;
+    notes.preempted_at.reset();
+    notes.preempted_for = {};
+    changed.grants = std::move(grants);
+  });
+  const Assignment& assignment = *run.assignment;
+  const Terms& terms = *desk.state.terms[assignment.terms];
+  Load& load = desk.claims.open();
+  load.is_owed = true;
+  if (terms.tracks_bookings && !run.is_overdue) {
+    load.book(assignment.tres, -1, assignment.usage_factor, before.deadline());
+    load.book(assignment.tres, 1, assignment.usage_factor, run.deadline());
+    desk.claims.charge(terms);
+  }
+  for (const Grant& grant : run.grants) desk.claims.take_own({grant.node, 0, grant.cpus, 0, 0, grant.units});
+  watch_time_limit(desk, run);
+  desk.effects.kills.push_back({run.id, run.grants.front().node, KillCause::Resume});
+}
+
+}  // namespace
+
+void suspend(Desk& desk, RunId id) {
+  const Run& run = desk.jobs.change_run(id, [&](Run& changed) { changed.edit_notes().suspended_at = desk.now(); });
+  for (const Grant& grant : run.grants) {
+    desk.claims.nodes().give_back({grant.node, 0, grant.cpus, 0, 0, grant.units});
+    desk.queues.stir(grant.node);
+  }
+  desk.effects.kills.push_back({id, run.grants.front().node, KillCause::Suspend});
+}
+
+void resume_runs(Desk& desk) {
+  sort_and_deduplicate(desk.resuming);
+  std::erase_if(desk.resuming, [&](RunId id) {
+    const Run* run = desk.state.runs.find(id);
+    if (run == nullptr || run->ending || !run->notes().wants_to_resume) return true;
+    auto grants = find_cpus(desk.state, *run);
+    if (grants) resume(desk, *run, std::move(*grants));
+    return grants.has_value();
+  });
+}
+
+}  // namespace trestle::engine
