@@ -107,8 +107,10 @@ Result<> Delivery::dispatch(const Effects& effects) {
         const std::string* environment = payloads_.find(submission_of(run)->environment);
         if (script == nullptr || environment == nullptr) return;  // The round that repeats a launch may end the job.
         Launch& launch = launches_.emplace_back(launch_of(*run));
-        for (const Grant& grant : run->grants)
-          placements_.push_back({grant.node, grant.tasks, grant.cpus, grant.memory, grant.devices, grant.cpus});
+        for (const Grant& grant : run->grants) {
+          placements_.push_back(
+              {grant.node, grant.tasks, grant.cpus, grant.memory, grant.devices, grant.cpus - grant.idle_cpus});
+        }
         launch.placements = std::span(placements_).last(run->grants.size());
         launch.script = *script;
         launch.environment = *environment;

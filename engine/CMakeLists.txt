@@ -8,6 +8,7 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 # The public records and their text forms. This is all of the engine that the commands link.
 add_library(trestle_values STATIC
   values/config.cpp
+  values/cpu_caps.cpp
   values/dependency.cpp
   values/host_list.cpp
   values/index_set.cpp
@@ -17,6 +18,7 @@ add_library(trestle_values STATIC
   values/policy_settings.cpp
   values/quantities.cpp
   values/result.cpp
+  values/switches.cpp
   values/text.cpp)
 target_include_directories(trestle_values PUBLIC include)
 target_include_directories(trestle_values SYSTEM PUBLIC ${PROTOZERO_INCLUDE_DIR})
@@ -35,6 +37,7 @@ add_library(trestle_engine STATIC
   base/parallel.cpp
   cluster/cluster.cpp
   cluster/reserved.cpp
+  cluster/topology.cpp
   cluster/tres.cpp
   jobs/array_notes.cpp
   jobs/evaluation.cpp
@@ -47,16 +50,26 @@ add_library(trestle_engine STATIC
   limits/traps.cpp
   limits/wording.cpp
   owners/owners.cpp
+  placement/bounds.cpp
   placement/carve.cpp
+  placement/contiguous.cpp
   placement/demand.cpp
+  placement/demand_book.cpp
+  placement/device_demands.cpp
+  placement/features.cpp
   placement/node_index.cpp
+  placement/node_rules.cpp
   placement/placer.cpp
+  placement/quotas.cpp
+  placement/search.cpp
   placement/shape.cpp
   priority/epochs.cpp
   priority/fair_share.cpp
   priority/priorities.cpp
   priority/reports.cpp
   priority/standing.cpp
+  placement/spread.cpp
+  placement/switch_fit.cpp
   queries/cluster_info.cpp
   queries/holdings.cpp
   queries/job_list.cpp

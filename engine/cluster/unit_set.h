@@ -20,6 +20,14 @@ struct UnitSet {
 
   std::uint64_t word(std::size_t at) const { return at < words.size() ? words[at] : 0; }
 
+  bool contains(std::uint32_t unit) const { return (word(unit / 64) >> unit % 64 & 1U) != 0; }
+
+  std::uint32_t count() const {
+    int count = 0;
+    for (const std::uint64_t each : words) count += std::popcount(each);
+    return static_cast<std::uint32_t>(count);
+  }
+
   void insert(std::uint32_t unit) {
     if (words.size() <= unit / 64) words.resize(unit / 64 + 1);
     words[unit / 64] |= std::uint64_t{1} << unit % 64;

@@ -1,4 +1,4 @@
-# Reads slurm.conf and gres.conf. The caller supplies the files.
+# Reads slurm.conf, gres.conf and topology.conf. The caller supplies the files.
 add_library(trestle_config STATIC
   cluster_keys.cpp
   gres.cpp
@@ -7,5 +7,6 @@ add_library(trestle_config STATIC
   partitions.cpp
   scheduling_keys.cpp
   site.cpp
-  tokenizer.cpp)
+  tokenizer.cpp
+  topology.cpp)
 target_link_libraries(trestle_config PUBLIC trestle_values)

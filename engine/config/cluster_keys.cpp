@@ -44,6 +44,13 @@ Verdict read_select_parameters(Draft& draft, Value value) {
   return ignored.empty() ? Verdict() : unused(join(ignored));
 }
 
+Verdict read_topology_plugin(Draft& draft, Value value) {
+  draft.has_tree = false;
+  if (is_one_of(value, "topology/3d_torus topology/block topology/hypercube topology/ring")) return unused(value);
+  return read_choice(value, draft.has_tree,
+                     {{"topology/tree tree", true}, {"topology/flat topology/default topology/none none", false}});
+}
+
 Verdict read_enforcement(Draft& draft, Value value) {
   draft.config.require_associations = draft.config.safe_budgets = false;
   for (const std::string& word : split_list(value)) {
@@ -133,8 +140,11 @@ Verdict read_scheduler_type(Draft& /*draft*/, Value value) {
 constexpr Key<Draft> keys[] = {
     {"AccountingStorageEnforce", read_enforcement},
     {"ClusterName", [](Draft& d, Value v) { return read_name(lower_case(v), d.config.cluster_name); }},
+    {"DefCpuPerGPU",
+     [](Draft& d, Value v) { return read_optional_count(v, d.config.gpu_defaults.cpus, max_cpus_per_node); }},
     {"DefMemPerCPU",
      [](Draft& d, Value v) { return read_memory_default(v, d.config.default_memory, &MemoryDefault::per_cpu); }},
+    {"DefMemPerGPU", [](Draft& d, Value v) { return read_optional_memory(v, d.config.gpu_defaults.memory); }},
     {"DefMemPerNode",
      [](Draft& d, Value v) { return read_memory_default(v, d.config.default_memory, &MemoryDefault::per_node); }},
     {"EnforcePartLimits",
@@ -157,6 +167,10 @@ constexpr Key<Draft> keys[] = {
     {"Licenses", read_licenses},
     {"MaxArraySize", [](Draft& d, Value v) { return read_number(v, d.config.max_array_size, 0, max_task_index + 1); }},
     {"MaxJobCount", [](Draft& d, Value v) { return read_number(v, d.config.max_job_count.emplace(), 1, max_amount); }},
+    {"MaxMemPerCPU",
+     [](Draft& d, Value v) { return read_memory_default(v, d.config.max_memory, &MemoryDefault::per_cpu); }},
+    {"MaxMemPerNode",
+     [](Draft& d, Value v) { return read_memory_default(v, d.config.max_memory, &MemoryDefault::per_node); }},
     {"MessageTimeout", [](Draft& d, Value v) { return read_number(v, d.daemons.message_timeout, 1, max_seconds); }},
     {"MinJobAge", [](Draft& d, Value v) { return read_number(v, d.config.min_job_age, 0, max_weight); }},
     {"OverTimeLimit", [](Draft& d, Value v) { return read_overrun(v, d.config.over_time_limit); }},
@@ -202,6 +216,7 @@ constexpr Key<Draft> keys[] = {
     {"SlurmdSpoolDir", [](Draft& d, Value v) { return read_text(v, d.daemons.node_spool_dir); }},
     {"SlurmUser", [](Draft& d, Value v) { return read_name(v, d.daemons.user); }},
     {"StateSaveLocation", [](Draft& d, Value v) { return read_text(v, d.daemons.state_dir); }},
+    {"TopologyPlugin", read_topology_plugin},
 };
 
 constexpr Restriction restrictions[] = {
@@ -210,7 +225,7 @@ constexpr Restriction restrictions[] = {
     {"Epilog EpilogSlurmctld Prolog PrologSlurmctld ResvEpilog ResvProlog SrunEpilog SrunProlog TaskEpilog TaskProlog",
      ""},
     {"JobContainerType NamespaceType", "job_container/none namespace/none"},
-    {"MaxMemPerCPU MaxMemPerNode VSizeFactor", "0 UNLIMITED INFINITE"},
+    {"VSizeFactor", "0 UNLIMITED INFINITE"},
     {"MCSPlugin", "mcs/none"},
     {"MemLimitEnforce", "NO"},
     {"ProctrackType", "proctrack/linuxproc proctrack/pgid"},
@@ -227,7 +242,7 @@ constexpr std::string_view unused_names =
     "BackupController BatchStartTimeout BcastExclude BcastParameters BurstBufferType CacheGroups CertgenParameters "
     "CertgenType CertmgrParameters CertmgrType CheckpointType CliFilterParameters CommunicationParameters CompleteWait "
     "ControlAddr CoreSpecPlugin CpuFreqDef CpuFreqGovernors CredType CryptoType DataParserParameters DebugFlags "
-    "DefCpuPerGPU DefMemPerGPU EioTimeout EpilogMsgTime EpilogTimeout ExtSensorsFreq "
+    "EioTimeout EpilogMsgTime EpilogTimeout ExtSensorsFreq "
     "ExtSensorsType FastSchedule FederationParameters GetEnvTimeout GpuFreqDef "
     "GroupUpdateForce GroupUpdateTime HashPlugin HealthCheckInterval HealthCheckNodeState HealthCheckProgram "
     "HttpParserType InactiveLimit InteractiveStepOptions JobAcctGatherFrequency JobAcctGatherType JobCheckpointDir "
@@ -247,7 +262,7 @@ constexpr std::string_view unused_names =
     "SlurmctldTimeout SlurmdDebug SlurmdPort SlurmdSyslogDebug SlurmdTimeout SlurmdUser SlurmSchedLogFile "
     "SlurmSchedLogLevel SrunPortRange SuspendExcNodes SuspendExcParts SuspendExcStates SuspendProgram SuspendRate "
     "SuspendTime SuspendTimeout SwitchParameters SwitchType TaskPluginParam TCPTimeout TLSParameters TLSType TmpFS "
-    "TopologyParam TopologyPlugin TrackWCKey TreeWidth UnkillableStepProgram UnkillableStepTimeout UrlParserType "
+    "TopologyParam TrackWCKey TreeWidth UnkillableStepProgram UnkillableStepTimeout UrlParserType "
     "WaitTime X11Parameters";
 
 }  // namespace

@@ -11,6 +11,7 @@ struct ClusterDraft {
   DaemonSettings daemons;
   bool has_controller_host = false;
   bool whole_nodes = false;  ///< SelectType=select/linear
+  bool has_tree = false;     ///< TopologyPlugin=topology/tree
   Minutes half_life = std::chrono::days(7);
   bool multifactor = true;  ///< PriorityType
 };

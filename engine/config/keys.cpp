@@ -82,11 +82,25 @@ Verdict read_hosts(Value value, std::vector<std::string>& out) {
   return {};
 }
 
-Verdict read_memory_default(Value value, MemoryDefault& out, std::optional<Mebibytes> MemoryDefault::* member) {
+Verdict read_optional_count(Value value, std::optional<std::uint32_t>& out, std::int64_t most) {
+  std::uint32_t count = 0;
+  if (Verdict verdict = is_unlimited(value) ? Verdict() : read_number(value, count, 0, most)) return verdict;
+  out = count > 0 ? std::optional(count) : std::nullopt;
+  return {};
+}
+
+Verdict read_optional_memory(Value value, std::optional<Mebibytes>& out) {
   Mebibytes size = 0;
   if (Verdict verdict = is_unlimited(value) ? Verdict() : read_memory(value, size, 0)) return verdict;
-  if (size > 0) out = {};
-  out.*member = size > 0 ? std::optional(size) : std::nullopt;
+  out = size > 0 ? std::optional(size) : std::nullopt;
+  return {};
+}
+
+Verdict read_memory_default(Value value, MemoryDefault& out, std::optional<Mebibytes> MemoryDefault::* member) {
+  std::optional<Mebibytes> size;
+  if (Verdict verdict = read_optional_memory(value, size)) return verdict;
+  if (size) out = {};
+  out.*member = size;
   return {};
 }
 

@@ -114,7 +114,11 @@ Verdict read_time(Value value, Minutes& out);
 Verdict read_memory(Value value, Mebibytes& out, Mebibytes least);
 Verdict read_hosts(Value value, std::vector<std::string>& out);
 
-/// DefMemPerCPU or DefMemPerNode, each of which replaces the other.
+/// Both take 0 and UNLIMITED for none.
+Verdict read_optional_count(Value value, std::optional<std::uint32_t>& out, std::int64_t most);
+Verdict read_optional_memory(Value value, std::optional<Mebibytes>& out);
+
+/// A default or a maximum by the CPU or by the node, each of which replaces the other.
 Verdict read_memory_default(Value value, MemoryDefault& out, std::optional<Mebibytes> MemoryDefault::* member);
 
 }  // namespace trestle::conf

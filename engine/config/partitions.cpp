@@ -36,6 +36,12 @@ Verdict read_max_nodes(Draft& draft, Value value) {
   return is_unlimited(value) ? Verdict() : read_number(value, draft.config.max_nodes.emplace(), 0, max_hosts);
 }
 
+Verdict read_max_cpus(Draft& draft, Value value) {
+  std::optional<std::uint32_t>& most = draft.config.max_cpus_per_node;
+  most.reset();
+  return is_unlimited(value) ? Verdict() : read_number(value, most.emplace(), 0, max_cpus_per_node);
+}
+
 Verdict read_default_time(Draft& draft, Value value) {
   draft.config.default_time.reset();
   return is_one_of(value, "NONE") ? Verdict() : read_time(value, draft.config.default_time.emplace());
@@ -43,14 +49,16 @@ Verdict read_default_time(Draft& draft, Value value) {
 
 Verdict read_oversubscribe(Draft& draft, Value value) {
   draft.config.exclusive = is_one_of(value, "EXCLUSIVE");
-  if (is_one_of(value, "EXCLUSIVE NO")) return {};
+  // FORCE:1 is how Slurm is told that a suspended job's CPUs may go to another, as they always do here.
+  if (is_one_of(value, "EXCLUSIVE NO FORCE:1")) return {};
   if (is_one_of(value.substr(0, value.find(':')), "YES FORCE")) return unused(value);
   return invalid("expected one of NO, EXCLUSIVE, YES, FORCE");
 }
 
 Verdict read_exclusive(Draft& draft, Value value) {
-  if (is_one_of(value, "USER TOPO")) return unsupported(value);
-  return read_choice(value, draft.config.exclusive, {{"NO", false}, {"NODE", true}});
+  if (is_one_of(value, "TOPO")) return unsupported(value);
+  draft.config.exclusive_to_user = is_one_of(value, "USER");
+  return read_choice(value, draft.config.exclusive, {{"NO", false}, {"NODE", true}, {"USER", false}});
 }
 
 // The older key, which sets both of its successors.
@@ -78,14 +86,23 @@ constexpr Key<Draft> keys[] = {
     {"AllowQos", [](Draft& d, Value v) { return read_allowed(lower_case(v), d.config.allow_qos); }},
     {"Default", [](Draft& d, Value v) { return read_flag(v, d.config.is_default); }},
     {"DefaultTime", read_default_time},
+    {"DefCpuPerGPU",
+     [](Draft& d, Value v) { return read_optional_count(v, d.config.gpu_defaults.cpus, max_cpus_per_node); }},
     {"DefMemPerCPU",
      [](Draft& d, Value v) { return read_memory_default(v, d.config.default_memory, &MemoryDefault::per_cpu); }},
+    {"DefMemPerGPU", [](Draft& d, Value v) { return read_optional_memory(v, d.config.gpu_defaults.memory); }},
     {"DefMemPerNode",
      [](Draft& d, Value v) { return read_memory_default(v, d.config.default_memory, &MemoryDefault::per_node); }},
     {"DenyAccounts", [](Draft& d, Value v) { return read_denied(v, d.config.deny_accounts); }},
     {"DenyQos", [](Draft& d, Value v) { return read_denied(v, d.config.deny_qos); }},
     {"Exclusive", read_exclusive},
+    {"ExclusiveUser", [](Draft& d, Value v) { return read_flag(v, d.config.exclusive_to_user); }},
     {"GraceTime", [](Draft& d, Value v) { return read_number(v, d.config.grace_time, 0, max_grace_seconds); }},
+    {"MaxCPUsPerNode", read_max_cpus},
+    {"MaxMemPerCPU",
+     [](Draft& d, Value v) { return read_memory_default(v, d.config.max_memory, &MemoryDefault::per_cpu); }},
+    {"MaxMemPerNode",
+     [](Draft& d, Value v) { return read_memory_default(v, d.config.max_memory, &MemoryDefault::per_node); }},
     {"MaxNodes", read_max_nodes},
     {"MaxTime", [](Draft& d, Value v) { return read_time(v, d.config.max_time); }},
     {"MinNodes", [](Draft& d, Value v) { return read_number(v, d.config.min_nodes, 0, max_hosts); }},
@@ -103,15 +120,13 @@ constexpr Key<Draft> keys[] = {
 constexpr Restriction restrictions[] = {
     {"AllocNodes", "ALL"},
     {"CpuBind", "none"},
-    {"DisableRootJobs ExclusiveTopo ExclusiveUser ReqResv RootOnly", "NO FALSE 0"},
-    {"MaxCPUsPerNode MaxCPUsPerSocket", "UNLIMITED INFINITE"},
-    {"MaxMemPerCPU MaxMemPerNode", "0 UNLIMITED INFINITE"},
+    {"DisableRootJobs ExclusiveTopo ReqResv RootOnly", "NO FALSE 0"},
+    {"MaxCPUsPerSocket", "UNLIMITED INFINITE"},
 };
 
-constexpr KeyTable<Draft> partition_keys{
-    keys, restrictions,
-    "Alternate DefCpuPerGPU DefMemPerGPU Hidden LLN OverTimeLimit PowerDownOnIdle ResumeTimeout "
-    "SelectTypeParameters SuspendTime SuspendTimeout Topology"};
+constexpr KeyTable<Draft> partition_keys{keys, restrictions,
+                                         "Alternate Hidden LLN OverTimeLimit PowerDownOnIdle ResumeTimeout "
+                                         "SelectTypeParameters SuspendTime SuspendTimeout Topology"};
 
 std::optional<std::string> find_contradiction(const PartitionConfig& config) {
   if (!config.max_nodes || *config.max_nodes == 0 || config.min_nodes <= *config.max_nodes) return std::nullopt;

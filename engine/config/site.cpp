@@ -6,6 +6,7 @@
 #include "nodes.h"
 #include "partitions.h"
 #include "tokenizer.h"
+#include "topology.h"
 
 namespace trestle {
 namespace {
@@ -49,6 +50,9 @@ Result<InspectedSite> inspect_site(const std::string& slurm_conf_path, const Fil
 
   const std::vector<GresLine> gres = read_gres_conf(path_beside(slurm_conf_path, "gres.conf"), read_file, findings);
   cluster.config.partitions = std::move(partitions).finish(nodes);
+  if (cluster.has_tree) {
+    cluster.config.switches = read_topology(path_beside(slurm_conf_path, "topology.conf"), read_file, nodes, findings);
+  }
   cluster.config.nodes = std::move(nodes).finish(gres);
   finish(cluster, slurm_conf_path);
 

@@ -74,7 +74,7 @@ std::int64_t Evaluator::room_at(const Gate& gate) const {
 
 NodeIndex index_nodes(const State& state, PartitionId partition) {
   const std::vector<NodeId>& nodes = state.cluster->partition(partition).nodes;
-  NodeIndex index(nodes.size());
+  NodeIndex index(state.cluster->partition(partition));
   for (std::uint32_t at = 0; at < nodes.size(); ++at) {
     if (state.takes_work(nodes[at])) index.open(at, state.nodes[nodes[at]], state.cluster->hardware(nodes[at]));
   }

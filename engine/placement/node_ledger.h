@@ -3,6 +3,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <array>
 #include <span>
 
 #include "engine/base/copy_on_write.h"
@@ -18,18 +19,28 @@ struct Grant {
   Mebibytes memory = 0;
   DeviceMask devices = 0;
   UnitSet units;
+  // These two follow from the demand and the node, and are not stored.
+  std::uint8_t cap_slot = 0;    // Of its partition's `CpuCap`.
+  std::uint32_t idle_cpus = 0;  // The threads of its cores that the tasks do not use.
+
+  Grant cpus_only() const { return {node, 0, cpus, 0, 0, units, cap_slot}; }
 };
 
 using Grants = absl::InlinedVector<Grant, 1>;
 
 struct NodeLedger {
   std::uint32_t cpus = 0;
+  std::array<std::uint16_t, max_cpu_caps> capped_cpus{};  // Those of each partition with a `CpuCap`, by slot less 1.
   Mebibytes memory = 0;
   DeviceMask devices = 0;
   UnitSet units;
 
   // Less than is in use only after the node's configuration has shrunk.
   std::uint32_t free_cpus(const Hardware& make) const { return make.cpus - std::min(cpus, make.cpus); }
+  std::uint32_t free_cpus(const Hardware& make, const CpuCap& cap) const {
+    if (cap.slot == 0) return free_cpus(make);
+    return std::min(free_cpus(make), cap.cpus - std::min<std::uint32_t>(capped_cpus[cap.slot - 1], cap.cpus));
+  }
   Mebibytes free_memory(const Hardware& make) const { return std::max<Mebibytes>(make.shared_memory - memory, 0); }
   DeviceMask free_devices(const Hardware& make) const { return make.all_devices & ~devices; }
 
@@ -43,24 +54,36 @@ struct NodeLedger {
     memory += grant.memory;
     devices |= grant.devices;
     units.add(grant.units);
+    if (grant.cap_slot != 0) capped_cpus[grant.cap_slot - 1] += static_cast<std::uint16_t>(grant.cpus);
   }
 
-  // Of a `Grant`, or of a ledger that sums several.
-  void give_back(const auto& grant) {
-    cpus -= grant.cpus;
-    memory -= grant.memory;
-    devices &= ~grant.devices;
-    units.remove(grant.units);
+  void give_back(const Grant& grant) {
+    remove(grant);
+    if (grant.cap_slot != 0) capped_cpus[grant.cap_slot - 1] -= static_cast<std::uint16_t>(grant.cpus);
+  }
+
+  void give_back(const NodeLedger& sum) {
+    remove(sum);
+    for (std::size_t at = 0; at < max_cpu_caps; ++at) capped_cpus[at] -= sum.capped_cpus[at];
   }
 
   void clear() {
     cpus = 0;
+    capped_cpus = {};
     memory = 0;
     devices = 0;
     units.words.clear();
   }
 
   bool operator==(const NodeLedger&) const = default;
+
+ private:
+  void remove(const auto& held) {
+    cpus -= held.cpus;
+    memory -= held.memory;
+    devices &= ~held.devices;
+    units.remove(held.units);
+  }
 };
 
 using NodeLedgers = CowVector<NodeId, NodeLedger>;

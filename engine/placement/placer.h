@@ -1,4 +1,5 @@
 // Chooses the nodes, cores and devices for one run: the first that fit, in the partition's filling order.
+// A job for one node goes beside other jobs if it can, and a wider one under the switch that fits it best.
 #pragma once
 
 #include <optional>
@@ -41,14 +42,11 @@ struct Allowance {
 // The grants in the order of their nodes' ids, or none if the job does not fit now. Changes nothing.
 Grants place(const Demand& demand, const NodeView& nodes, const Allowance* allowance = nullptr);
 
-// For the next task of an array whose last got just `previous`: the first node from there on that holds the same share.
-// The nodes before it had no room then, so the index need not know what has been taken since.
+// For the next task of an array whose last got just `previous`: what `place` would give, if that is one node. The nodes
+// that it tries earlier had no room then, so the index need not know what has been taken since.
 std::optional<Grant> place_after(const Grant& previous, const Demand& demand, const NodeView& nodes);
 
 // Whether the node has room for the smallest part of the job that one node can be given.
 bool holds_least_share(const Demand& demand, NodeId node, const Hardware& make, const NodeLedger& ledger);
-
-// The most tasks that a node has room for, going by counts alone, and within an allowance's `cap` for each node.
-std::uint32_t task_capacity(const Demand& demand, const Hardware& make, const NodeLedger& ledger, const Amounts* cap);
 
 }  // namespace trestle::engine

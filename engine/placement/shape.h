@@ -5,7 +5,14 @@
 
 namespace trestle::engine {
 
-// Fills in all of a demand but its footprints and `node_need`.
-Result<Demand> shape_demand(const Resources& asked, PartitionId id, const Cluster& cluster);
+struct Shape {
+  Demand demand;        // All but its rules, footprints and `node_need`.
+  bool has_free_width;  // No count of nodes or tasks is given or implied, so it takes no more nodes than it must.
+};
+
+Result<Shape> shape_demand(const Resources& asked, PartitionId id, const Cluster& cluster);
+
+// Once the demand has its rules: gives it the nodes that their counts need.
+Result<> widen_to_rules(Shape& shape, const Cluster& cluster);
 
 }  // namespace trestle::engine

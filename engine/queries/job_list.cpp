@@ -40,6 +40,15 @@ std::string_view reason_for_end(const EndedRun& ended) {
   return ended.failure.empty() ? "NonZeroExitCode" : "JobLaunchFailure";
 }
 
+// Memory by the GPU replaces the default, and what passes MaxMemPerCPU is divided among more CPUs.
+void show_settled_memory(JobInfo& info, const Demand& demand) {
+  Resources& shown = info.settings.resources;
+  if (demand.refinements.memory_per_gpu > 0) info.memory = {};
+  if (demand.memory.per_cpu && info.memory.per_cpu > demand.memory.per_cpu) shown.cpus_per_task = demand.cpus_per_task;
+  if (demand.memory.per_cpu) info.memory = demand.memory;
+  shown.min_cpus_per_node = demand.min_cpus_per_node;
+}
+
 class Lister {
  public:
   Lister(const State& state, bool detailed, JobList& list)
@@ -133,6 +142,7 @@ class Lister {
         partition && !asked.memory_per_cpu && !asked.memory_per_node) {
       info.memory = cluster_.partition(*partition).default_memory;
     }
+    if (route.demand) show_settled_memory(info, *route.demand);
     if (detailed_) info.program = origin.program;
     if (detailed_ && route.demand) info.requested_tres = cluster_.tres().describe(route.demand->least.total);
     return info;
@@ -151,6 +161,7 @@ class Lister {
                               : std::max(asked.tasks, info.nodes * std::max(asked.tasks_per_node, 1U));
     const std::uint32_t cpus_per_task = first.demand ? first.demand->cpus_per_task : std::max(asked.cpus_per_task, 1U);
     info.cpus = std::max({info.tasks * cpus_per_task, info.nodes * asked.min_cpus_per_node, asked.min_cpus});
+    if (first.demand) info.cpus = std::max(info.cpus, static_cast<std::uint32_t>(first.demand->least_cpus()));
     if (detailed_ && first.demand) info.tres = cluster_.tres().describe(first.demand->least.total);
     return info;
   }

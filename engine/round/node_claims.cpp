@@ -7,7 +7,7 @@ namespace trestle::engine {
 NodeClaims::NodeClaims(State& state) : state_(state), files_(state.cluster->node_count()) {
   for (std::uint32_t id = 0; id < files_.size(); ++id) files_[id].mail.node = NodeId{id};
   for (std::uint32_t id = 0; id < state.cluster->partition_count(); ++id) {
-    indexes_.emplace_back(state.cluster->partition(PartitionId{id}).nodes.size());
+    indexes_.emplace_back(state.cluster->partition(PartitionId{id}));
   }
 }
 

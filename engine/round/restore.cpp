@@ -22,6 +22,16 @@ void resolve(Desk& desk, Profile& profile) {
   }
 }
 
+void complete_grants(Run& run, const Cluster& cluster) {
+  const Route& route = run.assignment->profile->routes[run.assignment->route];
+  const auto partition = cluster.find_partition(route.key.partition);
+  for (Grant& grant : run.grants) {
+    if (partition && cluster.position(grant.node, *partition))
+      grant.cap_slot = cluster.partition(*partition).cpu_cap.slot;
+    if (route.demand) grant.idle_cpus = route.demand->idle_cpus(cluster.hardware(grant.node), grant.cpus);
+  }
+}
+
 // Usage is what the checkpoint holds, and what every run has added since.
 class UsageReplay {
  public:
@@ -70,6 +80,7 @@ void restore(Desk& desk, Restored restored) {
   for (const SavedUsage& saved : restored.usage) usage.add(saved);
   for (const EndedRun& ended : restored.ended_since_checkpoint) usage.add(*ended.run, ended.time);
   for (auto& run : restored.runs) {
+    complete_grants(*run, desk.cluster());
     usage.add(*run, desk.now());
     watch_time_limit(desk, *run);
     if (run->notes().wants_to_resume) desk.resuming.push_back(run->id);

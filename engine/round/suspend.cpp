@@ -9,10 +9,12 @@ namespace {
 // Its own cores if they are free, or else others.
 std::optional<Grants> find_cpus(const State& state, const Run& run) {
   Grants grants = run.grants;
+  const std::optional<PartitionId> partition = state.terms[run.assignment->terms]->partition;
   for (Grant& grant : grants) {
     const Hardware& make = state.cluster->hardware(grant.node);
     const NodeLedger& ledger = state.nodes[grant.node];
-    if (grant.cpus > ledger.free_cpus(make)) return std::nullopt;
+    const CpuCap cap = partition ? state.cluster->partition(*partition).cpu_cap : CpuCap();
+    if (grant.cpus > ledger.free_cpus(make, cap)) return std::nullopt;
     if (!grant.units.intersects(ledger.units)) continue;
     grant.units = {};
     if (grant.units.draw(make.units, ledger.units, grant.cpus / make.cpus_per_unit) > 0) return std::nullopt;
@@ -38,7 +40,7 @@ void resume(Desk& desk, const Run& before, Grants grants) {
     load.book(assignment.tres, 1, assignment.usage_factor, run.deadline());
     desk.claims.charge(terms);
   }
-  for (const Grant& grant : run.grants) desk.claims.take_own({grant.node, 0, grant.cpus, 0, 0, grant.units});
+  for (const Grant& grant : run.grants) desk.claims.take_own(grant.cpus_only());
   watch_time_limit(desk, run);
   desk.effects.kills.push_back({run.id, run.grants.front().node, KillCause::Resume});
 }
@@ -48,7 +50,7 @@ void resume(Desk& desk, const Run& before, Grants grants) {
 void suspend(Desk& desk, RunId id) {
   const Run& run = desk.jobs.change_run(id, [&](Run& changed) { changed.edit_notes().suspended_at = desk.now(); });
   for (const Grant& grant : run.grants) {
-    desk.claims.nodes().give_back({grant.node, 0, grant.cpus, 0, 0, grant.units});
+    desk.claims.nodes().give_back(grant.cpus_only());
     desk.queues.stir(grant.node);
   }
   desk.effects.kills.push_back({id, run.grants.front().node, KillCause::Suspend});

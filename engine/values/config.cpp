@@ -5,9 +5,11 @@
 #include <functional>
 #include <string_view>
 
+#include "trestle/cpu_caps.h"
 #include "trestle/host_list.h"
 #include "trestle/index_set.h"
 #include "trestle/quantities.h"
+#include "trestle/switches.h"
 
 namespace trestle {
 namespace {
@@ -50,12 +52,35 @@ Result<> validate(const NodeConfig& node) {
   return {};
 }
 
-Result<> validate(const MemoryDefault& memory) {
-  for (const auto& size : {memory.per_cpu, memory.per_node}) {
+// Of the cluster or a partition.
+Result<> validate_sizes(const auto& config) {
+  for (const auto& size : {config.default_memory.per_cpu, config.default_memory.per_node, config.max_memory.per_cpu,
+                           config.max_memory.per_node, config.gpu_defaults.memory}) {
     if (size && (*size < 0 || *size > max_memory_per_node)) {
-      return fail("default memory must be at most " + format_memory(max_memory_per_node));
+      return fail("a default or maximum of memory must be at most " + format_memory(max_memory_per_node));
     }
   }
+  if (config.gpu_defaults.cpus > max_cpus_per_node) {
+    return fail("DefCpuPerGPU must be at most " + std::to_string(max_cpus_per_node));
+  }
+  return {};
+}
+
+Result<> validate(const std::vector<SwitchConfig>& switches, std::size_t node_count) {
+  if (switches.size() > max_switches) return fail("there are more than " + std::to_string(max_switches) + " switches");
+  TRESTLE_TRY(require_unique_names(switches, "switch"));
+  for (const SwitchConfig& each : switches) {
+    if (each.nodes.empty() == each.switches.empty()) {
+      return fail("switch " + each.name + ": it needs either nodes or switches below it");
+    }
+    if (std::ranges::any_of(each.nodes, [&](NodeId node) { return raw(node) >= node_count; }) ||
+        std::ranges::any_of(each.switches, [&](std::uint32_t below) { return below >= switches.size(); })) {
+      return fail("switch " + each.name + ": it names a node or a switch that does not exist");
+    }
+  }
+  const auto levels = switch_levels(switches);
+  if (!levels)
+    return fail("switch " + switches[levels.error()].name + ": it lies below itself, or too far above a leaf");
   return {};
 }
 
@@ -72,7 +97,7 @@ Result<> validate(const PartitionConfig& partition, std::size_t node_count) {
     const bool is_in_range = billing.weight >= 0 && billing.weight <= 1e9;  // Not so for a NaN.
     if (!is_in_range) return refuse("a billing weight must be from 0 to 1e9");
   }
-  return validate(partition.default_memory);
+  return validate_sizes(partition);
 }
 
 }  // namespace
@@ -96,7 +121,9 @@ Result<> validate(const Config& config) {
     const bool is_in_range = each.weight >= -1e10 && each.weight <= 1e10;  // Not so for a NaN.
     if (!is_in_range) return fail("a weight in PriorityWeightTRES is out of range");
   }
-  return validate(config.default_memory);
+  TRESTLE_TRY(validate(config.switches, config.nodes.size()));
+  TRESTLE_TRY(cpu_cap_slots(config));
+  return validate_sizes(config);
 }
 
 }  // namespace trestle
