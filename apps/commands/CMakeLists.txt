@@ -6,11 +6,15 @@ add_library(trestle_command_parsers STATIC
   requests/accounting.cpp
   requests/cancellation.cpp
   requests/control.cpp
+  requests/directives.cpp
   requests/job_changes.cpp
+  requests/job_draft.cpp
+  requests/job_environment.cpp
   requests/job_filters.cpp
   requests/job_options.cpp
   requests/job_values.cpp
   requests/limit_names.cpp
+  requests/named_files.cpp
   requests/policy_edit.cpp
   requests/policy_file.cpp
   requests/policy_settings.cpp
@@ -49,6 +53,8 @@ target_link_libraries(trestle_command_reports PUBLIC trestle_command_parsers)
 
 add_library(trestle_command_programs STATIC
   programs/listing.cpp
+  programs/identity.cpp
+  programs/input.cpp
   programs/program.cpp
   programs/sacctmgr.cpp
   programs/sbatch.cpp

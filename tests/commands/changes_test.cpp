@@ -126,7 +126,7 @@ TEST(Scontrol, RefusesBadLines) {
       {"scontrol update jobid=1 numcpus=x", "scontrol: error: Invalid numeric value \"x\" for NumCPUs."},
       {"scontrol update jobid=1 nice+=1", "scontrol: error: Nice takes =, and not += or -=\n"},
       {"scontrol hold", "scontrol: error: No job identification provided\n"},
-      {"scontrol update jobid=1 dependency=", "scontrol: error: Dependency is not supported yet\n"},
+      {"scontrol update jobid=1 corespec=1", "scontrol: error: CoreSpec is not supported yet\n"},
       {"scontrol top 1", "scontrol: error: scontrol top is not supported yet\n"},
       {"scontrol requeue Incomplete", "too few arguments for keyword:requeue\n"},
       {"scontrol requeuehold State=SpecialExit 1", "scontrol: error: State=SpecialExit is not supported yet\n"},
@@ -151,7 +151,9 @@ TEST(Scancel, ReadsFiltersAndSignals) {
       {"scancel -b -s usr1 1", [](Cancel cancel) { return cancel.signal == SIGUSR1 && cancel.script_only; }},
       {"scancel --signal=SIGTERM 1", [](Cancel cancel) { return cancel.signal == SIGTERM && !cancel.script_only; }},
       {"scancel -s 9 1", [](Cancel cancel) { return cancel.signal == 0; }},
-      {"scancel -s KILL --full 1", [](Cancel cancel) { return cancel.signal == SIGKILL; }},
+      {"scancel -s KILL --full 1", [](Cancel cancel) { return cancel.signal == SIGKILL && cancel.whole_job; }},
+      {"scancel -R r --wckey=k",
+       [](Cancel cancel) { return join(cancel.filter.reservations) + join(cancel.filter.wckeys) == "rk"; }},
   });
 }
 
@@ -172,7 +174,7 @@ TEST(Scancel, RefusesBadLines) {
       {"scancel abc", "scancel: error: Invalid job id abc\n"},
       {"scancel -s NOSUCH 8", "Unknown job signal: NOSUCH\n"},
       {"scancel -t sleepy", "scancel: error: Invalid job state specified: sleepy\n"},
-      {"scancel -i 1", "scancel: error: --interactive is not supported yet\n"},
+      {"scancel --sibling=a 1", "scancel: error: --sibling is not supported yet\n"},
   });
 }
 

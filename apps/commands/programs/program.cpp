@@ -10,9 +10,24 @@ namespace {
 /// Tools choose their flags by this number, so it names the Slurm whose commands these follow.
 constexpr std::string_view slurm_version = "slurm 26.05.3";
 
+std::string help_text(const Program& program) {
+  std::string text = compose("Usage: {} {}\n\nOptions:\n", program.name, program.usage);
+  for (const OptionInfo& option : program.describe_options()) {
+    if (option.help.empty()) continue;
+    text += compose("  {:<32} {}\n", (option.letter == 0 ? "    " : "") + option.spelling(), option.help);
+  }
+  if (program.describe_commands != nullptr) {
+    text += "\nCommands:\n";
+    for (const std::string_view usage : program.describe_commands()) text += compose("  {}\n", usage);
+  }
+  if (!program.examples.empty()) text += "\nExamples:\n";
+  for (const auto& [command, purpose] : examples_of(program)) text += compose("  {}\n      {}\n", command, purpose);
+  return text;
+}
+
 Exit report(const Program& program, const Call& call, const Error& error) {
   if (error.reason == stop::help) {
-    call.output.write(compose("Usage: {} {}\n\nOptions:\n{}", program.name, program.usage, program.describe_options()));
+    call.output.write(help_text(program));
     return Exit::Success;
   }
   if (error.reason == stop::version) {
@@ -74,6 +89,15 @@ const Program* find_program(std::string_view name) {
     if (program->name == name) return program;
   }
   return nullptr;
+}
+
+std::vector<Example> examples_of(const Program& program) {
+  std::vector<Example> examples;
+  for (const std::string_view line : split(program.examples, '\n')) {
+    const std::size_t mark = line.rfind(" # ");
+    if (mark != std::string_view::npos) examples.push_back({trim(line.substr(0, mark)), trim(line.substr(mark + 2))});
+  }
+  return examples;
 }
 
 Exit run(const Program& program, Words words, const Surroundings& surroundings) {

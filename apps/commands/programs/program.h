@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "apps/commands/reports/output.h"
 #include "apps/commands/syntax/options.h"
@@ -49,9 +50,11 @@ struct Program {
   std::string_view name;
   std::string_view summary;
   std::string_view usage;  ///< What follows the name in --help, before the options.
-  std::string (*describe_options)();
+  std::vector<OptionInfo> (*describe_options)();
   Result<Exit> (*run)(const Call&);
   Exit on_bad_option = Exit::Failure;
+  std::string_view examples;  ///< A line for each: a command, then ` # ` and what it does.
+  std::vector<std::string_view> (*describe_commands)() = nullptr;  ///< A line of usage for each, if it has any.
 };
 
 extern const Program sacctmgr;
@@ -65,6 +68,13 @@ std::span<const Program* const> programs();
 
 /// Null if there is none of this name.
 const Program* find_program(std::string_view name);
+
+struct Example {
+  std::string_view command;
+  std::string_view purpose;
+};
+
+std::vector<Example> examples_of(const Program& program);
 
 /// Runs `program`, and reports an error or answers --help and --version.
 Exit run(const Program& program, Words words, const Surroundings& surroundings);

@@ -158,25 +158,32 @@ Result<Exit> manage(const Call& call) {
   return show(call, *line);
 }
 
+constexpr std::string_view command_usages = R"(
+add qos | account | user NAMES [KEY=VALUE...]
+modify qos | account | user NAMES [where KEY=LIST...] set KEY=VALUE...
+delete qos | account | user NAMES [where KEY=LIST...]
+add | delete coordinator Account=ACCOUNTS Names=USERS
+modify cluster NAME set KEY=VALUE...
+dump CLUSTER [File=PATH]
+load PATH [Cluster=NAME] [clean]
+show transactions [Actor= Action= Accounts= Users= ID= Start= End=] [format=FIELDS]
+show qos | account | user | association | cluster | tres [NAMES] [KEY=LIST...] [format=FIELDS]
+)";
+
 }  // namespace
 
 constinit const Program sacctmgr{
     .name = "sacctmgr",
     .summary = "manage accounts, users, QOS and their limits",
-    .usage = R"([OPTIONS] [COMMAND]
-
-Commands, which are read from standard input if none is given:
-  add qos | account | user NAMES [KEY=VALUE...]
-  modify qos | account | user NAMES [where KEY=LIST...] set KEY=VALUE...
-  delete qos | account | user NAMES [where KEY=LIST...]
-  add | delete coordinator Account=ACCOUNTS Names=USERS
-  modify cluster NAME set KEY=VALUE...
-  dump CLUSTER [File=PATH]
-  load PATH [Cluster=NAME] [clean]
-  show transactions [Actor= Action= Accounts= Users= ID= Start= End=] [format=FIELDS]
-  show qos | account | user | association | cluster | tres [NAMES] [KEY=LIST...] [format=FIELDS])",
+    .usage = "[OPTIONS] [COMMAND]\n\nWith no command, each line of standard input is one.",
     .describe_options = [] { return describe_options(accounting_options()); },
     .run = manage,
+    .examples = R"(
+sacctmgr -i add user alice Account=lab # let a user charge an account
+sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu=4 # give each user four GPUs at most
+sacctmgr show association format=Account,User,QOS # list who may use what
+)",
+    .describe_commands = [] { return split(command_usages, '\n'); },
 };
 
 }  // namespace trestle::commands

@@ -77,14 +77,14 @@ Result<Exit> control(const Call& call) {
   return carry_out(call, *line);
 }
 
-std::string describe() {
-  std::string text = describe_options(control_options()) + "\nCommands:\n";
+std::vector<std::string_view> describe_commands() {
+  std::vector<std::string_view> usages;
   for (const auto subject : subjects) {
     for (const Action& action : subject()) {
-      if (!action.usage.empty()) text += compose("  {}\n", action.usage);
+      if (!action.usage.empty()) usages.push_back(action.usage);
     }
   }
-  return text;
+  return usages;
 }
 
 }  // namespace
@@ -98,8 +98,14 @@ constinit const Program scontrol{
     .name = "scontrol",
     .summary = "show records in full, and change jobs",
     .usage = "[OPTIONS] [COMMAND]\n\nWith no command, each line of standard input is one.",
-    .describe_options = describe,
+    .describe_options = [] { return describe_options(control_options()); },
     .run = control,
+    .examples = R"(
+scontrol show job 7 # show all that is known of a job
+scontrol update JobId=9_[50-99] TimeLimit=2:00:00 # change some tasks of an array
+scontrol update NodeName=n1 State=DRAIN Reason=disk # start no more jobs on a node
+)",
+    .describe_commands = describe_commands,
 };
 
 }  // namespace trestle::commands

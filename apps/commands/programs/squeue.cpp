@@ -208,6 +208,11 @@ constinit const Program squeue{
     .usage = "[OPTIONS]",
     .describe_options = [] { return describe_options<Option<QueueOptions>>(table); },
     .run = list_jobs,
+    .examples = R"(
+squeue --me # list your jobs
+squeue --me --start # say when your waiting jobs should start
+squeue -h -r -j 9 -t PENDING -o '%i %r' # list the waiting tasks of an array, each with its reason
+)",
 };
 
 }  // namespace trestle::commands

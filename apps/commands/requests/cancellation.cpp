@@ -1,24 +1,16 @@
-// `scancel`'s options, and the names of signals.
+// `scancel`'s options.
 #include "apps/commands/requests/cancellation.h"
 
 #include <csignal>
-#include <cstring>
 
+#include "apps/commands/requests/job_values.h"
 #include "apps/commands/syntax/compose.h"
-#include "trestle/text.h"
 
 namespace trestle::commands {
 namespace {
 
-/// Reads `10`, `USR1` or `SIGUSR1`.
 Result<std::uint32_t> signal_of(const Given& given) {
-  const std::string_view name = given.value.substr(starts_with_ignoring_case(given.value, "SIG") ? 3 : 0);
-  for (int signal = 1; signal < NSIG; ++signal) {
-    const char* known = sigabbrev_np(signal);
-    if (parse_integer(given.value) == signal || (known != nullptr && equals_ignoring_case(name, known))) {
-      return static_cast<std::uint32_t>(signal);
-    }
-  }
+  if (const auto signal = parse_signal(given.value)) return *signal;
   return fail_plainly(compose("Unknown job signal: {}", given.value));
 }
 
@@ -28,37 +20,51 @@ Result<> filter_by_name(Cancellation& cancellation, const Given& given) {
   return {};
 }
 
+Result<> filter_by_nodes_or_file(Cancellation& cancellation, const Given& given) {
+  const bool is_file = given.value.find('/') != std::string_view::npos;
+  cancellation.node_file = is_file ? given.value : "";
+  return is_file ? Result<>() : filter_by_node(cancellation, given);
+}
+
 constexpr Option<Cancellation> table[] = {
     {"account", 'A', "LIST", "SCANCEL_ACCOUNT", filter_by<&JobFilter::accounts>, "only jobs of these accounts"},
     {"me", 0, {}, {}, filter_by_caller, "only your own jobs"},
     {"name", 'n', "NAME", "SCANCEL_NAME", filter_by_name, "only jobs of this name"},
     {"jobname", 'n', "NAME", {}, filter_by_name},
-    {"nodelist", 'w', "HOSTS", {}, filter_by_node, "only jobs on these nodes"},
+    {"nodelist", 'w', "HOSTS", {}, filter_by_nodes_or_file, "only jobs on these nodes, or those in ./FILE"},
     {"partition", 'p', "LIST", "SCANCEL_PARTITION", filter_by<&JobFilter::partitions>, "only jobs in these partitions"},
     {"qos", 'q', "LIST", "SCANCEL_QOS", filter_by<&JobFilter::qos>, "only jobs under these QOS"},
+    {"reservation", 'R', "LIST", {}, filter_by<&JobFilter::reservations>, "only jobs in these reservations"},
     {"state", 't', "LIST", "SCANCEL_STATE", filter_by_state, "only jobs in these states"},
     {"user", 'u', "LIST", "SCANCEL_USER", filter_by<&JobFilter::users>, "only jobs of these users"},
-    {"signal", 's', "SIGNAL", {}, set_parsed<signal_of, &Cancellation::signal>, "send this in place of cancelling"},
+    {"wckey", 0, "LIST", "SCANCEL_WCKEY", filter_by<&JobFilter::wckeys>, "only jobs with these keys"},
+    {"signal",
+     's',
+     "SIGNAL",
+     {},
+     set_parsed<signal_of, &Cancellation::signal>,
+     "with -b or -f, send this and do not cancel",
+     "Without `-b` or `-f` the signal is for job steps, and there are none. STOP leaves the state RUNNING"},
     {"batch", 'b', {}, "SCANCEL_BATCH", set_flag<&Cancellation::script_only>, "signal only the script's own process"},
     {"full", 'f', {}, "SCANCEL_FULL", set_flag<&Cancellation::every_process>, "signal all of the job's processes"},
+    {"interactive", 'i', {}, "SCANCEL_INTERACTIVE", set_flag<&Cancellation::interactive>, "ask about each job"},
+    {"verbose", 'v', {}, "SCANCEL_VERBOSE", set_flag<&Cancellation::verbose>, "name each job"},
     {"quiet", 'Q', {}, {}, set_flag<&Cancellation::quiet>, "say nothing of jobs that have ended"},
-    {"clusters", 'M', "LIST", {}, set_names<&Cancellation::clusters>, "this cluster's name, or all"},
+    {"clusters", 'M', "LIST", "SLURM_CLUSTERS", set_names<&Cancellation::clusters>, "this cluster's name, or all"},
     {"help", 0, {}, {}, ask_for_help, "show this text"},
     {"usage", 0, {}, {}, ask_for_help},
     {"version", 'V', {}, {}, ask_for_version, "show the version"},
+    {"cluster", 'M', "LIST", {}, set_names<&Cancellation::clusters>},
     {"ctld", 0, {}, {}, already_so},
-    {"verbose", 'v', {}, {}, report_unused},
+    {"hurry", 'H', {}, {}, already_so},
     {"cron", 'c'},
-    {"hurry", 'H'},
-    {"interactive", 'i', {}, "SCANCEL_INTERACTIVE"},
-    {"reservation", 'R', "NAME"},
     {"sibling", 0, "CLUSTER"},
-    {"wckey", 0, "KEY", "SCANCEL_WCKEY"},
 };
 
 bool picks_everything(const JobFilter& filter) {
   return filter.jobs.empty() && filter.users.empty() && filter.accounts.empty() && filter.partitions.empty() &&
-         filter.qos.empty() && filter.names.empty() && filter.states.empty() && filter.nodes.empty() && !filter.own;
+         filter.qos.empty() && filter.names.empty() && filter.states.empty() && filter.nodes.empty() && !filter.own &&
+         filter.reservations.empty() && filter.wckeys.empty();
 }
 
 }  // namespace
@@ -78,7 +84,7 @@ Result<Cancellation> parse_cancellation(Words words, Environment environment) {
   for (const std::string_view list : *operands) {
     TRESTLE_TRY(append_jobs(cancellation.filter.jobs, list, "Invalid job id"));
   }
-  if (picks_everything(cancellation.filter) && !cancellation.matches_nothing) {
+  if (picks_everything(cancellation.filter) && !cancellation.matches_nothing && cancellation.node_file.empty()) {
     return fail("No job identification provided");
   }
   return cancellation;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "apps/commands/requests/job_filters.h"
 #include "trestle/requests.h"
@@ -14,6 +15,9 @@ struct Cancellation : FilterOptions {
   bool script_only = false;
   bool every_process = false;
   bool quiet = false;
+  bool verbose = false;
+  bool interactive = false;
+  std::string node_file;  ///< Its nodes are yet to be put into the filter.
 
   CancelJobs request() const;
 };

@@ -5,8 +5,8 @@
 
 #include "apps/commands/requests/job_filters.h"
 #include "apps/commands/requests/job_options.h"
+#include "apps/commands/requests/job_values.h"
 #include "apps/commands/syntax/compose.h"
-#include "apps/commands/syntax/dates.h"
 #include "trestle/quantities.h"
 #include "trestle/text.h"
 
@@ -15,20 +15,12 @@ namespace {
 
 constexpr std::string_view invalid_id = "Invalid job id specified for job";
 
-Result<bool> answer_of(const Given& given) {
-  if (is_one_of(given.value, "1") || abbreviates(given.value, "yes")) return true;
-  if (is_one_of(given.value, "0") || abbreviates(given.value, "no")) return false;
-  return given.invalid("yes, no, 1 or 0");
-}
-
 Result<bool> exclusive_of(const Given& given) {
-  return is_one_of(given.value, "ok") ? false : answer_of(given).map([](bool shares) { return !shares; });
+  return is_one_of(given.value, "ok") ? false : yes_or_no_of(given).map([](bool shares) { return !shares; });
 }
 
-Result<Time> end_of(const Given& given) {
-  const auto time = parse_date(given.value, std::chrono::floor<Seconds>(std::chrono::system_clock::now()));
-  if (!time) return given.invalid(date_examples);
-  return *time;
+Result<> set_end(JobDraft& draft, const Given& given) {
+  return date_of(given, draft.now).map([&](Time end) { draft.changes.end_time = end; });
 }
 
 Result<Seconds> seconds_of(const Given& given) {
@@ -42,10 +34,10 @@ constexpr Option<JobDraft> changing = {.apply = set_parsed<Parse, &JobDraft::cha
 
 constexpr JobOption own_keys[] = {
     {{.apply = set_text<&JobDraft::changes, &UpdateJobs::admin_comment>}, "AdminComment"},
-    {changing<answer_of, &UpdateJobs::contiguous>, "Contiguous"},
-    {changing<end_of, &UpdateJobs::end_time>, "EndTime"},
+    {changing<yes_or_no_of, &UpdateJobs::contiguous>, "Contiguous"},
+    {{.apply = set_end}, "EndTime"},
     {changing<exclusive_of, &UpdateJobs::exclusive>, "OverSubscribe Shared"},
-    {changing<answer_of, &UpdateJobs::requeue>, "Requeue"},
+    {changing<yes_or_no_of, &UpdateJobs::requeue>, "Requeue"},
     {changing<seconds_of, &UpdateJobs::switch_wait>, "wait-for-switch"},
 };
 
@@ -94,8 +86,8 @@ Result<> apply_key(JobDraft& draft, Setting setting, std::string_view word) {
   return apply_option(*option, draft, given);
 }
 
-Result<JobChange> parse_update(std::span<const std::string_view> words) {
-  JobDraft draft;
+Result<JobChange> parse_update(std::span<const std::string_view> words, Time now) {
+  JobDraft draft{.now = now};
   std::vector<std::string> users;
   std::size_t settings = 0;
   for (std::size_t at = 0; at < words.size(); ++at) {
@@ -179,9 +171,9 @@ Command JobChange::command() && {
   return std::visit([](auto& held) { return Command(std::move(held)); }, request);
 }
 
-Result<JobChange> parse_job_change(const ControlLine& line) {
+Result<JobChange> parse_job_change(const ControlLine& line, Time now) {
   const std::string_view verb = line.verb.name;
-  if (verb == "update") return parse_update(line.arguments);
+  if (verb == "update") return parse_update(line.arguments, now);
   if (verb == "hold") return parse_hold(line.arguments, Hold::Administrator);
   if (verb == "uhold") return parse_hold(line.arguments, Hold::User);
   if (verb == "release") return parse_hold(line.arguments, Hold::None);

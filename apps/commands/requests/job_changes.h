@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "apps/commands/requests/control.h"
+#include "apps/commands/syntax/dates.h"
 #include "trestle/requests.h"
 
 namespace trestle::commands {
@@ -18,6 +19,6 @@ struct JobChange {
 };
 
 /// For `update`, `hold`, `uhold`, `release`, `requeue`, `requeuehold`, `suspend` and `resume`.
-Result<JobChange> parse_job_change(const ControlLine& line);
+Result<JobChange> parse_job_change(const ControlLine& line, Time now = current_time());
 
 }  // namespace trestle::commands

@@ -1,8 +1,11 @@
 // Reads the values of job options. An error names the option, and says what it takes.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "apps/commands/syntax/options.h"
@@ -20,6 +23,40 @@ Result<std::int32_t> nice_of(const Given& given);
 Result<Minutes> time_limit_of(const Given& given);
 Result<Mebibytes> memory_of(const Given& given);
 Result<Binding> binding_of(const Given& given);
+
+/// `yes`, `no`, `1` or `0`. No value at all, as with a flag, is a yes.
+Result<bool> yes_or_no_of(const Given& given);
+
+Result<Time> date_of(const Given& given, Time now);
+Result<Dependencies> dependencies_of(const Given& given);
+
+/// A number, or `TOP`.
+Result<std::uint32_t> priority_of(const Given& given);
+
+/// `BEGIN,FAIL` or `ALL`, added to `events`. `NONE` empties them.
+Result<> add_mail_events(std::vector<MailEvent>& events, const Given& given);
+
+/// Reads `10`, `USR1` or `SIGUSR1`.
+std::optional<std::uint32_t> parse_signal(std::string_view text);
+
+/// `B:USR1@90`.
+Result<WarningSignal> warning_signal_of(const Given& given);
+
+/// `2`, or `2@30` with the time to wait for so few.
+struct SwitchRequest {
+  std::uint32_t count = 0;
+  std::optional<Seconds> wait;
+};
+Result<SwitchRequest> switches_of(const Given& given);
+
+/// In the forms of a time limit, but to the second.
+Result<Seconds> switch_wait_of(const Given& given);
+
+/// Sockets, cores and threads, as in `2:4` or `2:*:1`. One that is left out is 0.
+Result<std::array<std::uint32_t, 3>> node_layout_of(const Given& given);
+
+/// Whether `--hint` asks for one thread of each core.
+Result<bool> single_threading_of(const Given& given);
 
 /// Whether `--open-mode` says to append.
 Result<bool> appending_of(const Given& given);

@@ -1,10 +1,10 @@
-// Checks a batch script, reads its directives, and chooses the job's environment.
+// Finds the batch script, and applies its directives, the environment and the command line in turn.
 #include "apps/commands/requests/submission.h"
 
-#include <algorithm>
+#include <utility>
 
-#include "apps/commands/parsers.h"
-#include "apps/commands/requests/job_options.h"
+#include "apps/commands/requests/directives.h"
+#include "apps/commands/requests/job_environment.h"
 #include "apps/commands/syntax/compose.h"
 #include "trestle/text.h"
 
@@ -13,184 +13,133 @@ namespace {
 
 using JobLine = CommandLine<JobOption>;
 
-constexpr std::string_view directive_mark = "#SBATCH";
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-/// Drops what editors on Windows add, and refuses what no node could run.
-Result<std::string> clean_script(std::string_view text) {
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  if (text.empty()) return fail("Batch script is empty!");
-  if (trim(text).empty()) return fail("Batch script contains only whitespace!");
-  if (!text.starts_with("#!")) {
-    return fail("This does not look like a batch script. Its first line must name an interpreter, as #!/bin/sh does.");
-  }
-  if (text.find('\0') != std::string_view::npos) return fail("A batch script cannot hold NUL bytes.");
-  std::string script;
-  script.reserve(text.size());
-  for (std::size_t end = text.find("\r\n"); end != std::string_view::npos; end = text.find("\r\n")) {
-    script += text.substr(0, end);
-    text.remove_prefix(end + 1);
-  }
-  script += text;
-  return script;
-}
-
-/// Unlike in a shell, a `#` inside a word begins a comment too, as in `--time=5#minutes`.
-std::string_view without_comment(std::string_view text) {
-  char quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char letter = text[at];
-    if (letter == '\\' && quote != '\'') {
-      ++at;
-    } else if (letter == quote) {
-      quote = 0;
-    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
-      quote = letter;
-    } else if (quote == 0 && letter == '#') {
-      return text.substr(0, at);
-    }
-  }
-  return text;
-}
-
-Result<> apply_directive(std::string_view text, JobDraft& draft) {
-  const auto words = split_words(without_comment(text));
-  TRESTLE_TRY(words);
-  const auto line = JobLine::read(job_options(), *words);
+Result<JobLine> read_line(Words words) {
+  auto line = JobLine::read(job_options(), words, Operands::EndOptions);
   TRESTLE_TRY(line);
-  if (!line->operands().empty()) {
-    return stop_for(stop::bad_value, compose("Invalid directive found in batch script: {}", line->operands().front()));
+  if (line->operands().empty()) return line;
+  if (line->operands().front() == ":") return not_supported("A heterogeneous job");
+  if (line->operands().front().empty()) return fail("Unable to open file \"\": the name of the script is empty");
+  return line;
+}
+
+struct FoundScript {
+  std::string path;
+  std::string text;
+};
+
+/// Looks in the current folder and in the job's, and for a bare name also along PATH.
+Result<FoundScript> find_script(std::string_view name, std::string_view work_dir, Environment environment,
+                                const FileSource& read_file) {
+  std::vector<std::string_view> folders{""};
+  if (!name.starts_with('/') && !work_dir.empty()) folders.push_back(work_dir);
+  if (name.find('/') == std::string_view::npos) {
+    for (const auto folder : split(find_variable(environment, "PATH").value_or(""), ':')) folders.push_back(folder);
   }
-  TRESTLE_TRY(line->apply(draft));
-  if (draft.wrap) return fail("--wrap belongs on the command line");
+  for (const std::string_view folder : folders) {
+    std::string path = compose("{}{}{}", folder, folder.empty() ? "" : "/", name);
+    const auto text = read_file(path);
+    // A folder of PATH that is closed to the user does not hold the script.
+    if (folder.empty() || folder == work_dir) TRESTLE_TRY(text);
+    if (!text || !*text) continue;
+    auto script = clean_script(**text);
+    if (!script) return folder.empty() ? fail(script.error()) : fail_at(script.error(), path);
+    return FoundScript{std::move(path), std::move(*script)};
+  }
+  const bool is_mistyped_option = !name.starts_with('-') && as_typed(name).starts_with('-');
+  return fail(compose("Unable to open file {}: {}", name,
+                      is_mistyped_option ? "it opens with a typographic dash; an option takes plain ones"
+                                         : "No such file or directory"));
+}
+
+/// Replaces the names of files of nodes with their nodes.
+Result<> read_host_files(JobDraft& draft, const FileSource& read_file) {
+  const auto replace = [&](std::optional<std::string>& list, const std::string& path) {
+    return read_host_file(read_file, path).map([&](std::string hosts) { list = std::move(hosts); });
+  };
+  if (!draft.node_file.empty()) TRESTLE_TRY(replace(draft.changes.required_nodes, draft.node_file));
+  for (std::optional<std::string>* list : {&draft.changes.required_nodes, &draft.changes.excluded_nodes}) {
+    if (*list && (*list)->find('/') != std::string::npos) TRESTLE_TRY(replace(*list, **list));
+  }
   return {};
 }
 
-/// Directives start at the margin, and end at the script's first command.
-Result<> apply_directives(std::string_view script, std::string_view script_name, JobDraft& draft) {
-  bool seen_command = false;
-  for (std::size_t number = 1; !script.empty(); ++number) {
-    const std::string_view line = script.substr(0, script.find('\n'));
-    script.remove_prefix(std::min(script.size(), line.size() + 1));
-    const std::string_view text = trim(line);
-    const auto place = [&] { return compose("{}, line {}", script_name, number); };
-    if (!text.starts_with(directive_mark)) {
-      if (text.empty() || text.front() == '#') continue;
-      // A here-document may hold another script, with directives of its own.
-      if (text.find("<<") != std::string_view::npos) break;
-      seen_command = true;
-    } else if (seen_command) {
-      draft.warnings.push_back(place() + ": directives below the first command have no effect");
-      break;
-    } else if (!line.starts_with(directive_mark)) {
-      draft.warnings.push_back(place() + ": an indented directive has no effect");
-    } else if (auto applied = apply_directive(text.substr(directive_mark.size()), draft); !applied) {
-      return fail_at(applied.error(), place());
-    }
-  }
-  return {};
-}
-
-std::string_view variable_name(std::string_view entry) { return entry.substr(0, entry.find('=')); }
-
-/// Splits `--export` at commas outside quotes, and drops the quotes.
-std::vector<std::string> split_exports(std::string_view list) {
-  std::vector<std::string> items(1);
-  char quote = 0;
-  for (const char letter : list) {
-    if (quote == 0 && letter == ',') {
-      items.emplace_back();
-    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
-      quote = letter;
-    } else if (letter == quote) {
-      quote = 0;
-    } else {
-      items.back() += letter;
-    }
-  }
-  std::erase(items, "");
-  return items;
-}
-
-/// `SLURM_*` variables go to the job whatever the list says.
-Result<std::string> choose_environment(std::string_view list, Environment environment) {
-  std::vector<std::string> items = split_exports(list);
-  const bool wants_all = std::erase_if(items, [](const auto& item) { return is_one_of(item, "ALL"); }) > 0;
-  const bool wants_none = std::erase_if(items, [](const auto& item) { return is_one_of(item, "NONE NIL"); }) > 0;
-  if (wants_none && (wants_all || !items.empty())) return Given{"export", list}.invalid("allowed: NONE stands alone");
-
-  std::string chosen;
-  for (const std::string_view entry : environment) {
-    const std::string_view name = variable_name(entry);
-    const auto named = std::ranges::find(items, name, variable_name);
-    if (named != items.end() ? *named == name : wants_all || name.starts_with("SLURM_")) {
-      chosen.append(entry).push_back('\0');
-    }
-  }
-  for (const std::string& item : items) {
-    if (item.starts_with('=')) return Given{"export", item}.invalid("NAME or NAME=VALUE");
-    if (variable_name(item) != item) chosen.append(item).push_back('\0');
-  }
-  if (chosen.size() > max_environment_bytes) {
-    return fail(compose("The environment is larger than {} bytes", max_environment_bytes));
-  }
-  return chosen;
+Result<std::string> read_export_file(const std::string& name, const FileSource& read_file) {
+  if (name.empty()) return std::string();
+  const auto descriptor = parse_integer(name);
+  if (descriptor && *descriptor < 3) return Given{"export-file", name}.invalid("a file, or a descriptor from 3 on");
+  return read_named_file(read_file, descriptor ? "/dev/fd/" + name : name);
 }
 
 /// Takes the script's path and arguments from the operands, and names the job if no option has.
-Result<SubmitJob> finish(JobDraft&& draft, std::span<const std::string_view> operands) {
+Result<SubmitJob> finish(JobDraft& draft, std::span<const std::string_view> operands) {
   if (draft.wrap && !operands.empty()) return fail("Script arguments not permitted with --wrap option");
   std::string_view default_name = draft.wrap ? "wrap" : "sbatch";
   if (draft.wrap) draft.submission.script = compose("#!/bin/sh\n{}\n", *draft.wrap);
+  JobProgram& program = draft.submission.program;
   if (!operands.empty()) {
     const std::string_view path = operands.front();
-    draft.submission.program.command = path;
-    draft.submission.program.arguments.assign(operands.begin() + 1, operands.end());
+    if (program.command.empty()) program.command = path;
+    program.arguments.assign(operands.begin() + 1, operands.end());
     default_name = path.substr(path.rfind('/') + 1);
   }
   if (!draft.changes.name) draft.changes.name = default_name;
-  return to_submission(std::move(draft));
+  if (program.warning.signal != 0 && !program.warning.script_only) {
+    draft.warnings.emplace_back("--signal without B: is for job steps, and there are none; B: signals the script");
+  }
+  return to_submission(draft);
 }
 
 }  // namespace
 
-Result<Submission> parse_submission(Words words, Environment environment, const ScriptReader& read_script) {
-  const auto line = JobLine::read(job_options(), words, Operands::EndOptions);
+Result<Submission> parse_submission(Words words, Environment environment, const FileSource& read_file) {
+  const auto line = read_line(words);
   TRESTLE_TRY(line);
   // The command line is tried first by itself: it says whether there is a script, and --help must not wait for one.
   JobDraft trial;
   TRESTLE_TRY(line->apply(trial));
+  if (trial.manner.lists_gres) return Submission{.manner = trial.manner};
 
   JobDraft draft;
   if (!trial.wrap) {
-    const std::string path(line->operands().empty() ? "" : line->operands().front());
-    auto script = read_script(path).and_then(clean_script);
+    auto script =
+        line->operands().empty()
+            ? read_named_file(read_file, "").and_then(clean_script).map([](std::string text) {
+                return FoundScript{.text = std::move(text)};
+              })
+            : find_script(line->operands().front(), trial.submission.program.work_dir, environment, read_file);
     TRESTLE_TRY(script);
     draft.source = Source::Script;
-    TRESTLE_TRY(apply_directives(*script, path.empty() ? "standard input" : path, draft));
-    draft.submission.script = std::move(*script);
+    draft.ignores_pbs = trial.ignores_pbs || find_variable(environment, "SBATCH_IGNORE_PBS");
+    TRESTLE_TRY(apply_directives(script->text, script->path.empty() ? "standard input" : script->path, draft));
+    draft.submission.script = std::move(script->text);
+    draft.submission.program.command = std::move(script->path);
   }
   draft.source = Source::Variables;
   TRESTLE_TRY(apply_environment(job_options(), environment, draft));
   draft.source = Source::CommandLine;
   TRESTLE_TRY(line->apply(draft));
 
-  auto variables = choose_environment(draft.exported, environment);
-  TRESTLE_TRY(variables);
-  draft.submission.environment = std::move(*variables);
-  Submission submission{{draft.clusters, draft.warnings}, {}, draft.parsable, draft.quiet};
-  auto job = finish(std::move(draft), line->operands());
+  TRESTLE_TRY(read_host_files(draft, read_file));
+  const auto exported = read_export_file(draft.export_file, read_file);
+  TRESTLE_TRY(exported);
+  TRESTLE_TRY(choose_environment(draft, environment, *exported));
+  auto job = finish(draft, line->operands());
   TRESTLE_TRY(job);
-  submission.job = std::move(*job);
-  return submission;
+  return Submission{{std::move(draft.clusters), std::move(draft.warnings)},
+                    std::move(*job),
+                    std::move(draft.manner),
+                    std::move(draft.uses)};
 }
 
-Result<SubmitJob> parse_bare_submission(Words words) {
-  const auto line = JobLine::read(job_options(), words, Operands::EndOptions);
+Result<SubmitJob> parse_bare_submission(Words words, Time now) {
+  const auto line = read_line(words);
   TRESTLE_TRY(line);
-  JobDraft draft;
+  JobDraft draft{.now = now};
   TRESTLE_TRY(line->apply(draft));
-  return finish(std::move(draft), line->operands());
+  if (const JobDraft::Use* use = draft.last_use("nodefile uid gid wait test-only")) {
+    return fail(compose("--{} needs the real sbatch", use->option->name));
+  }
+  return finish(draft, line->operands());
 }
 
 }  // namespace trestle::commands

@@ -1,29 +1,24 @@
 // Turns `sbatch`'s command line, script and environment into a submission.
 #pragma once
 
-#include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "apps/commands/syntax/options.h"
-#include "trestle/requests.h"
+#include "apps/commands/requests/job_options.h"
+#include "apps/commands/requests/named_files.h"
 
 namespace trestle::commands {
 
 struct Submission : CommonOptions {
-  SubmitJob job;  ///< Its `work_dir` is still as the user gave it, or empty.
-  bool parsable = false;
-  bool quiet = false;
+  SubmitJob job;  ///< Its `work_dir` and `command` may still be relative to the current folder.
+  SubmitManner manner;
+  std::vector<JobDraft::Use> uses;
 };
 
-/// Gives a script's text. An empty path means standard input.
-using ScriptReader = std::function<Result<std::string>(const std::string& path)>;
-
 /// `#SBATCH` lines are overridden by `SBATCH_*` variables, and both by the command line.
-Result<Submission> parse_submission(Words words, Environment environment, const ScriptReader& read_script);
+Result<Submission> parse_submission(Words words, Environment environment, const FileSource& read_file);
 
 /// From the command line alone, with no script.
-Result<SubmitJob> parse_bare_submission(Words words);
+Result<SubmitJob> parse_bare_submission(Words words, Time now);
 
 }  // namespace trestle::commands

@@ -183,6 +183,8 @@ std::optional<Time> read_day_and_time(Reader reader, Time now, Looking looking) 
 
 }  // namespace
 
+Time current_time() { return std::chrono::floor<Time::duration>(std::chrono::system_clock::now()); }
+
 std::optional<Time> parse_date(std::string_view text, Time now, Looking looking) {
   const std::string lowered = lower_case(trim(text));
   Reader reader{lowered};

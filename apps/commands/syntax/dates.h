@@ -19,6 +19,8 @@ enum class Looking { Ahead, Back };
 /// Gives nothing for any other text, for a day that no calendar has, and outside the years 1970 to 9999.
 std::optional<Time> parse_date(std::string_view text, Time now, Looking looking = Looking::Ahead);
 
+Time current_time();
+
 /// For messages: what `parse_date` takes.
 inline constexpr std::string_view date_examples = "a time such as 16:00, now+1hour, tomorrow or 2030-01-20T12:34";
 

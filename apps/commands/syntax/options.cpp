@@ -1,6 +1,8 @@
 // The wording of what is said about options.
 #include "apps/commands/syntax/options.h"
 
+#include <algorithm>
+
 #include "apps/commands/syntax/compose.h"
 
 namespace trestle::commands {
@@ -25,14 +27,20 @@ tl::unexpected<Error> Given::invalid(std::string_view expected) const {
 
 Result<std::vector<std::string>> names_of(const Given& given) { return parse_names(given.label(), given.value); }
 
-std::string help_line(std::string_view name, char letter, std::string_view value, std::string_view help) {
-  std::string spelling = letter != 0 ? compose("-{}, --{}", letter, name) : compose("    --{}", name);
-  if (value.starts_with('[')) {
-    if (value != "[]") spelling += compose("[={}", value.substr(1));
-  } else if (!value.empty()) {
-    spelling += compose("={}", value);
+std::optional<Setting> find_any_variable(Environment environment, std::string_view names) {
+  while (!names.empty()) {
+    const std::string_view name = names.substr(0, names.find(' '));
+    if (const auto value = find_variable(environment, name)) return Setting{name, Operator::Assign, *value};
+    names.remove_prefix(std::min(names.size(), name.size() + 1));
   }
-  return compose("  {:<32} {}\n", spelling, help);
+  return std::nullopt;
+}
+
+std::string OptionInfo::spelling() const {
+  std::string text = letter != 0 ? compose("-{}, --{}", letter, name) : compose("--{}", name);
+  if (value.empty() || value == "[]") return text;
+  return text +
+         (value.starts_with('[') && value.ends_with(']') ? compose("[={}", value.substr(1)) : compose("={}", value));
 }
 
 }  // namespace trestle::commands

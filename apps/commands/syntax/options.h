@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,9 +51,10 @@ struct Option {
   std::string_view name;
   char letter = 0;
   std::string_view value;     ///< What --help calls it: empty for a flag, and in brackets if optional (`[]` hides it).
-  std::string_view variable;  ///< The environment variable that sets it too.
+  std::string_view variable;  ///< The environment variables that set it too, with blanks between them.
   Result<> (*apply)(Target&, const Given&) = nullptr;  ///< Null for what is refused as not supported yet.
   std::string_view help;                               ///< Empty keeps it out of --help.
+  std::string_view difference;                         ///< How it differs from Slurm's, for the manual.
 
   bool is_flag() const { return value.empty(); }
   bool needs_value() const { return !value.empty() && value.front() != '['; }
@@ -236,15 +238,21 @@ Result<> apply_option(const Option<Target>& option, Target& target, const Given&
   return option.apply(target, given);
 }
 
-/// Applies each option whose variable is set. An empty variable counts as unset, and `0` or `no` leaves a flag off.
+/// The first of the blank-separated `names` that is set, and its value.
+std::optional<Setting> find_any_variable(Environment environment, std::string_view names);
+
+/// Applies each option whose variable is set. An empty variable sets only an option that needs no value, and `0`, `no`
+/// or `false` leaves such an option off.
 template <class Row, class Target>
 Result<> apply_environment(std::span<const Row> table, Environment environment, Target& target) {
   for (const Row& row : table) {
-    const auto value = row.variable.empty() ? std::nullopt : find_variable(environment, row.variable);
-    if (!value || value->empty() || (row.is_flag() && is_one_of(*value, "0 no"))) continue;
-    if (auto applied = apply_option(row, target, {row.name, *value}); !applied) {
-      return fail_at(applied.error(), row.variable);
+    const std::optional<Setting> variable = find_any_variable(environment, row.variable);
+    if (!variable || (row.needs_value() ? variable->value.empty() : is_one_of(variable->value, "0 no f false"))) {
+      continue;
     }
+    const Given given{row.name.empty() ? variable->key : row.name, row.is_flag() ? std::string_view() : variable->value,
+                      row.name.empty()};
+    if (auto applied = apply_option(row, target, given); !applied) return fail_at(applied.error(), variable->key);
   }
   return {};
 }
@@ -260,15 +268,36 @@ Result<std::vector<std::string_view>> read_options(std::span<const Option<Target
   return std::vector(line->operands().begin(), line->operands().end());
 }
 
-std::string help_line(std::string_view name, char letter, std::string_view value, std::string_view help);
+enum class Support { Works, Unused, Refused };
+
+/// What --help, the manual and the shell's completion are told of an option.
+struct OptionInfo {
+  std::string_view name;
+  char letter = 0;
+  std::string_view value;
+  std::string_view variable;
+  std::string_view help;
+  std::string_view difference;
+  Support support = Support::Works;
+
+  /// `-t, --time=TIME`
+  std::string spelling() const;
+};
+
+template <class Target>
+Support support_of(const Option<Target>& option) {
+  if (option.apply == nullptr) return Support::Refused;
+  return option.apply == static_cast<decltype(option.apply)>(report_unused) ? Support::Unused : Support::Works;
+}
 
 template <class Row>
-std::string describe_options(std::span<const Row> table) {
-  std::string text;
+std::vector<OptionInfo> describe_options(std::span<const Row> table) {
+  std::vector<OptionInfo> options;
   for (const Row& row : table) {
-    if (!row.help.empty()) text += help_line(row.name, row.letter, row.value, row.help);
+    if (row.name.empty()) continue;
+    options.push_back({row.name, row.letter, row.value, row.variable, row.help, row.difference, support_of(row)});
   }
-  return text;
+  return options;
 }
 
 }  // namespace trestle::commands

@@ -29,8 +29,8 @@ struct Step {
 
 std::string quoted(std::string_view word) { return concat("'", word.substr(0, max_quoted_bytes), "'"); }
 
-Result<Command> parse_command(Words words) {
-  return commands::parse_change(words).map_error([&](const Error& error) {
+Result<Command> parse_command(Words words, Seconds second = {}) {
+  return commands::parse_change(words, Time(second)).map_error([&](const Error& error) {
     // A request for --help or --version comes back as an error with no words.
     return describe(error).empty() ? Error{.detail = concat("this ", words.front(), " changes nothing")} : error;
   });
@@ -50,7 +50,7 @@ Result<Step> parse_step(Words words) {
   }
   const std::optional<Seconds> second = parse_seconds(words[0]);
   if (!second) return fail(concat(quoted(words[0]), " is not a second from 0 to ", max_seconds.count()));
-  Result<Command> command = parse_command(words.subspan(command_begin));
+  Result<Command> command = parse_command(words.subspan(command_begin), *second);
   TRESTLE_TRY(command);
 
   auto* job = std::get_if<SubmitJob>(&*command);
