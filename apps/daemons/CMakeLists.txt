@@ -5,6 +5,7 @@ target_link_libraries(trestle_daemon_common PUBLIC trestle_wire)
 # of its name service.
 add_executable(trestle-node
   node/agent.cpp
+  node/environment.cpp
   node/main.cpp
   node/runs.cpp
   node/script.cpp

@@ -47,6 +47,41 @@ TEST_F(Jobs, SeeOnlyTheirOwnGpusAndNotTheSubmittersAllocation) {
   EXPECT_EQ(must("cat both neither"), "0,1|0,1|unset\n|unset|unset\n");
 }
 
+TEST_F(Jobs, KnowTheirProcessAndGetTheLimitsAskedFor) {
+  must(R"sh(ulimit -Ss 4000 -Sn 200
+            sbatch -o out --propagate=stack --wrap 'echo $((SLURM_TASK_PID - $$)) $HOSTNAME $(ulimit -s); test $(ulimit -n) != 200')sh");
+  EXPECT_EQ(end_of(1), "COMPLETED 0:0");
+  EXPECT_EQ(must("cat out"), "0 n1 4000\n");
+}
+
+TEST_F(Jobs, GetALoginsVariablesBeneathTheirOwn) {
+  must(R"sh(export MINE=1; show='echo "${MINE-unset}|${HOME-unset}|$LOGNAME"'
+            sbatch -o named --export=LOGNAME=own --wrap "$show"; sbatch -o nil --export=NIL --wrap "$show")sh");
+  await("! squeue -h | grep -q .");
+  EXPECT_EQ(must("tail -1 named; cat nil"),
+            must("echo \"unset|$(getent passwd $UID | cut -d: -f6)|own\"; echo 'unset|unset|'"));
+}
+
+TEST_F(Jobs, TakeASignalInTheScriptAloneOrInEveryProcess) {
+  must(R"sh(sbatch -o out --wrap 'trap "echo script \$((n += 1))" USR1
+              (trap "echo child" USR1; touch ready; while :; do sleep 0.05; done) 2> /dev/null & while :; do wait; done')sh");
+  await("test -e ready");
+  EXPECT_THAT(must("scancel -s KILL -b 99; scancel -s TERM 1"), HasSubstr("for job steps"));
+  must("scancel --batch -s USR1 1");
+  await("grep -q 'script 1' out");
+  must("scancel --full -s USR1 1");
+  await("grep -q 'script 2' out && grep -q child out");
+  EXPECT_EQ(must("sort out"), "child\nscript 1\nscript 2\n");
+}
+
+TEST_F(Jobs, AreCancelledOnlyIfConfirmed) {
+  must("sbatch -H -J a --wrap true; sbatch -H -J b -a 1-3 --wrap true; sbatch -H -J c --wrap true");
+  EXPECT_THAT(must("printf 'n\\nwhat\\ny\\n' | scancel --me -i"), HasSubstr("Cancel job_id=2_[1-3] name=b partition="));
+  EXPECT_EQ(must("squeue -h -S i -o %j"), "a\nc\n");
+  EXPECT_EQ(must("scancel -v 1 2"),
+            "scancel: error: Kill job error on job id 2: Invalid job id specified\nscancel: Terminating job 1\n");
+}
+
 TEST_F(Jobs, EndWithTheirExitStatusOrSignal) {
   must("sbatch --wrap 'exit 3'; sbatch --wrap 'kill -USR1 $$'");
   EXPECT_EQ(end_of(1), "FAILED 3:0");

@@ -38,6 +38,16 @@ Result<Uid> find_user(const std::string& name) {
   return (*user)->pw_uid;
 }
 
+Result<Login> find_login(Uid uid) {
+  std::string buffer;
+  const auto user = look_up(::getpwuid_r, uid, buffer);
+  TRESTLE_TRY(user);
+  Login login;
+  if (*user && *(*user)->pw_dir != '\0') login.home = (*user)->pw_dir;
+  if (*user && *(*user)->pw_shell != '\0') login.shell = (*user)->pw_shell;
+  return login;
+}
+
 Result<std::vector<Gid>> find_groups(wire::Peer peer) {
   std::string buffer;
   const auto user = look_up(::getpwuid_r, peer.uid, buffer);

@@ -16,6 +16,15 @@ namespace trestle::daemons {
 
 Result<Uid> find_user(const std::string& name);
 
+/// What a login starts from.
+struct Login {
+  std::string home = "/";
+  std::string shell = "/bin/sh";
+};
+
+/// The defaults for a user whom this host does not know.
+Result<Login> find_login(Uid uid);
+
 /// `peer.gid` and the groups that the user is a member of.
 Result<std::vector<Gid>> find_groups(wire::Peer peer);
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <utility>
 #include <vector>
 
 #include "trestle/detail/concat.h"
@@ -12,6 +13,12 @@
 namespace trestle::daemons {
 namespace {
 
+constexpr std::pair<std::string_view, std::uint32_t Resources::*> asked_counts[] = {
+    {"SLURM_CPUS_PER_GPU", &Resources::cpus_per_gpu},        {"SLURM_CPUS_PER_TASK", &Resources::cpus_per_task},
+    {"SLURM_NTASKS_PER_CORE", &Resources::tasks_per_core},   {"SLURM_NTASKS_PER_GPU", &Resources::tasks_per_gpu},
+    {"SLURM_NTASKS_PER_NODE", &Resources::tasks_per_node},   {"SLURM_NTASKS_PER_SOCKET", &Resources::tasks_per_socket},
+    {"SLURM_THREADS_PER_CORE", &Resources::threads_per_core}};
+
 struct Variables {
   std::string entries;
 
@@ -20,21 +27,24 @@ struct Variables {
     entries.append(name).append("=").append(concat(value)).push_back('\0');
   }
 
-  /// For a variable that also goes by an older name.
+  /// For a variable that also goes by another name.
   template <class Value>
-  void set(std::string_view name, std::string_view older_name, const Value& value) {
+  void set(std::string_view name, std::string_view other_name, const Value& value) {
     set(name, value);
-    set(older_name, value);
+    set(other_name, value);
   }
 };
 
+std::uint32_t usable_cpus(const Placement& share) { return share.usable_cpus > 0 ? share.usable_cpus : share.cpus; }
+std::uint32_t tasks_of(const Placement& share) { return share.tasks; }
+
 // A figure for each node, with repeats folded: `4(x2),1`.
-std::string per_node(std::span<const Placement> placements, std::uint32_t Placement::* figure) {
+std::string per_node(std::span<const Placement> placements, std::uint32_t (*figure)(const Placement&)) {
   std::vector<std::string> items;
   for (auto first = placements.begin(); first != placements.end();) {
-    const std::uint32_t value = (*first).*figure;
+    const std::uint32_t value = figure(*first);
     const auto next =
-        std::find_if(first, placements.end(), [&](const Placement& other) { return other.*figure != value; });
+        std::find_if(first, placements.end(), [&](const Placement& other) { return figure(other) != value; });
     items.push_back(next - first == 1 ? concat(value) : concat(value, "(x", next - first, ")"));
     first = next;
   }
@@ -56,6 +66,8 @@ void set_identity(Variables& variables, const Launch& launch, const Config& conf
   variables.set("SLURM_JOB_PARTITION", launch.partition);
   variables.set("SLURM_JOB_START_TIME", unix_seconds(launch.start));
   variables.set("SLURM_JOB_END_TIME", unix_seconds(launch.start + launch.time_limit));
+  if (!launch.settings->reservation.empty()) variables.set("SLURM_JOB_RESERVATION", launch.settings->reservation);
+  if (launch.settings->restarts > 0) variables.set("SLURM_RESTART_COUNT", launch.settings->restarts);
   variables.set("SLURM_SUBMIT_DIR", launch.program->submit_dir);
   variables.set("SLURM_SUBMIT_HOST", launch.program->submit_host);
   for (const char* rank : {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_GTIDS"}) variables.set(rank, 0);
@@ -75,19 +87,48 @@ void set_allocation(Variables& variables, const Launch& launch, const Config& co
     nodes.push_back(config.nodes[raw(placement.node)].name);
     tasks += placement.tasks;
   }
-  variables.set("SLURMD_NODENAME", nodes.front());
+  variables.set("SLURMD_NODENAME", "HOSTNAME", nodes.front());
   variables.set("SLURM_JOB_NODELIST", "SLURM_NODELIST", fold_hosts(nodes));
   variables.set("SLURM_JOB_NUM_NODES", "SLURM_NNODES", nodes.size());
-  variables.set("SLURM_CPUS_ON_NODE", launch.placements.front().cpus);
-  variables.set("SLURM_JOB_CPUS_PER_NODE", per_node(launch.placements, &Placement::cpus));
-  variables.set("SLURM_TASKS_PER_NODE", per_node(launch.placements, &Placement::tasks));
+  variables.set("SLURM_CPUS_ON_NODE", usable_cpus(launch.placements.front()));
+  variables.set("SLURM_JOB_CPUS_PER_NODE", per_node(launch.placements, usable_cpus));
+  variables.set("SLURM_TASKS_PER_NODE", per_node(launch.placements, tasks_of));
 
   const Resources& asked = launch.settings->resources;
-  if (asked.tasks > 0 || asked.tasks_per_node > 0) variables.set("SLURM_NTASKS", "SLURM_NPROCS", tasks);
-  if (asked.tasks_per_node > 0) variables.set("SLURM_NTASKS_PER_NODE", asked.tasks_per_node);
-  if (asked.cpus_per_task > 0) variables.set("SLURM_CPUS_PER_TASK", asked.cpus_per_task);
+  if (asked.tasks + asked.tasks_per_node + asked.tasks_per_gpu > 0)
+    variables.set("SLURM_NTASKS", "SLURM_NPROCS", tasks);
+  for (const auto& [name, count] : asked_counts) {
+    if (asked.*count > 0) variables.set(name, asked.*count);
+  }
+  std::vector<std::string> licenses;
+  licenses.reserve(asked.licenses.size());
+  for (const auto& [name, count, is_bare] : asked.licenses)
+    licenses.push_back(is_bare ? name : concat(name, ":", count));
+  if (!licenses.empty()) variables.set("SLURM_JOB_LICENSES", join(licenses));
+  if (asked.memory_per_gpu) {
+    variables.set("SLURM_MEM_PER_GPU", *asked.memory_per_gpu);
+    return;
+  }
   if (launch.memory_per_cpu) variables.set("SLURM_MEM_PER_CPU", *launch.memory_per_cpu);
   if (launch.memory_per_node) variables.set("SLURM_MEM_PER_NODE", *launch.memory_per_node);
+}
+
+// The way down to the node, through the first switch at each level that leads to it.
+void set_topology(Variables& variables, NodeId node, const Config& config) {
+  const std::vector<SwitchConfig>& switches = config.switches;
+  std::string address = config.nodes[raw(node)].name;
+  std::string pattern = "node";
+  auto above =
+      std::ranges::find_if(switches, [&](const auto& leaf) { return std::ranges::binary_search(leaf.nodes, node); });
+  for (std::size_t level = 0; above != switches.end() && level < switches.size(); ++level) {
+    address.insert(0, above->name + ".");
+    pattern.insert(0, "switch.");
+    const auto below = static_cast<std::uint32_t>(above - switches.begin());
+    above = std::ranges::find_if(switches,
+                                 [&](const auto& other) { return std::ranges::count(other.switches, below) > 0; });
+  }
+  variables.set("SLURM_TOPOLOGY_ADDR", address);
+  variables.set("SLURM_TOPOLOGY_ADDR_PATTERN", pattern);
 }
 
 // The number in `/dev/nvidia3` is the driver's own, and stays right when gres.conf leaves some of a host's GPUs out.
@@ -118,6 +159,7 @@ std::string job_variables(const Launch& launch, const Config& config) {
   set_identity(variables, launch, config);
   set_allocation(variables, launch, config);
   const Placement& first = launch.placements.front();
+  set_topology(variables, first.node, config);
   set_gpus(variables, first, config.nodes[raw(first.node)]);
   return std::move(variables.entries);
 }

@@ -27,10 +27,13 @@ Result<> Runs::adopt() {
 
 void Runs::start(const wire::StartRuns& batch) {
   const Result<std::vector<Gid>> groups = groups_of({batch.uid, batch.gid});
+  Result<std::optional<Login>> login;
+  if (batch.program.uses_login_environment) login = find_login(batch.uid);
   for (const wire::RunOrder& order : batch.runs) {
     if (running_.contains(order.run) || ended_.contains(order.run)) continue;
-    Result<Process> supervisor = groups.and_then([&](const std::vector<Gid>& ids) {
-      return start_supervisor({batch, order, ids, node_.name, node_.conf_path, node_.kill_wait}, spool_);
+    Result<Process> supervisor = groups.and_then([&](const std::vector<Gid>& ids) -> Result<Process> {
+      TRESTLE_TRY(login);
+      return start_supervisor({batch, order, ids, node_.name, node_.conf_path, node_.kill_wait, *login}, spool_);
     });
     if (supervisor) {
       running_.emplace(order.run, std::move(*supervisor));

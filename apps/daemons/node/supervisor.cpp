@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "apps/daemons/common/daemon.h"
@@ -24,11 +25,17 @@ using namespace std::chrono_literals;
 // A process may fork between being listed and being killed, so SIGKILL is repeated until none is left.
 constexpr std::chrono::milliseconds kill_interval = 100ms;
 
+constexpr Seconds login_timeout{60};
+
+// Only a job that forks without end needs more than a few.
+constexpr int max_stopping_passes = 100;
+
 // A `Kill` travels as the value of a real-time signal: those queue in order, and need no channel to an agent.
 struct KillMessage {
   std::uint8_t cause;
   std::uint8_t script_only;
-  std::uint16_t signal;
+  std::uint8_t whole_job;
+  std::uint8_t signal;
 };
 
 sigset_t awaited_signals() {
@@ -69,14 +76,45 @@ void signal_descendants(std::initializer_list<int> numbers) {
   }
 }
 
+// A process may fork between being listed and being stopped, so this goes on until no new one turns up.
+void stop_descendants() {
+  std::set<pid_t> stopped;
+  for (int pass = 0; pass < max_stopping_passes; ++pass) {
+    const std::size_t before = stopped.size();
+    for (const pid_t process : descendants()) {
+      if (stopped.insert(process).second) ::kill(process, SIGSTOP);
+    }
+    if (stopped.size() == before) return;
+  }
+}
+
+// Tools search a job's standard error for these words.
+std::string_view words_for(KillCause cause) {
+  switch (cause) {
+    case KillCause::TimeLimit: return " DUE TO TIME LIMIT";
+    case KillCause::Requeued: return " DUE TO JOB REQUEUE";
+    case KillCause::Preempted: return " DUE TO PREEMPTION";
+    case KillCause::NodeFailed: return " DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS";
+    default: return "";
+  }
+}
+
+/// Carries out orders while a process of the run lives: first the login shell, if any, and then the script.
 class Watch {
  public:
-  Watch(const RunPlan& plan, const Script& script, pid_t process) : plan_(plan), script_(script), process_(process) {}
+  Watch(const RunPlan& plan, const Script& script) : plan_(plan), script_(script) {}
 
-  /// The script's wait status, once every process of the run is gone.
-  int until_over() {
-    while (reap()) {
-      if (status_ && !kill_time_) kill_time_ = Deadline();  // What a script leaves behind gets no grace.
+  bool is_ending() const { return is_ending_; }
+
+  /// The wait status of `process`, once every process of the run is gone. At `kill_time` they are killed.
+  int until_over(pid_t process, std::optional<Deadline> kill_time = {}) {
+    process_ = process;
+    kill_time_ = kill_time;
+    status_.reset();
+    if (is_suspended_) stop_descendants();
+    for (bool was_over = false; reap(); was_over = status_.has_value()) {
+      // What a script leaves behind gets no grace.
+      if (status_ && !was_over && !is_ending_) kill_time_ = Deadline();
       if (kill_time_ && wire::has_passed(*kill_time_)) {
         signal_descendants({SIGKILL});
         kill_time_ = deadline_in(kill_interval);
@@ -114,27 +152,60 @@ class Watch {
 
   void carry_out(KillMessage kill) {
     const auto cause = static_cast<KillCause>(kill.cause);
-    if (cause != KillCause::Signal) return begin_to_end(cause);
-    if (kill.script_only == 0) return signal_descendants({kill.signal});
-    if (!status_) ::kill(process_, kill.signal);
+    if (ends_the_run(cause)) return begin_to_end(cause);
+    if (cause == KillCause::Signal) return send(kill);
+    // A run that is ending must be able to.
+    if (is_ending_ || is_suspended_ == (cause == KillCause::Suspend)) return;
+    is_suspended_ = !is_suspended_;
+    if (is_suspended_) return stop_descendants();
+    signal_descendants({SIGCONT});
+  }
+
+  // A signal that is neither for the script nor for the whole job is for its steps, and a run has none.
+  void send(KillMessage kill) const {
+    if (is_suspended_ && kill.signal == SIGCONT) return;  // Its CPUs are another job's.
+    if (kill.whole_job != 0) return signal_descendants({kill.signal});
+    if (kill.script_only != 0 && !status_) ::kill(process_, kill.signal);
   }
 
   void begin_to_end(KillCause cause) {
-    if (kill_time_) return;
+    if (is_ending_) return;
+    is_ending_ = true;
+    is_suspended_ = false;
+    if (status_) return;
     kill_time_ = deadline_in(plan_.kill_wait);
     script_.tell(concat("*** JOB ", raw(plan_.order.job), " ON ", plan_.node, " CANCELLED AT ", timestamp(),
-                        cause == KillCause::TimeLimit ? " DUE TO TIME LIMIT" : "", " ***"));
+                        words_for(cause), " ***"));
     signal_descendants({SIGCONT, SIGTERM});
   }
 
   const RunPlan& plan_;
   const Script& script_;
-  const pid_t process_;
+  pid_t process_ = 0;
   std::optional<int> status_;
   std::optional<Deadline> kill_time_;
+  bool is_ending_ = false;
+  bool is_suspended_ = false;
 };
 
-// Gives the script's wait status.
+// This and the next give the script's wait status.
+Result<int> start_and_watch(const RunPlan& plan, Script& script, const std::string& path) {
+  TRESTLE_TRY(script.prepare());
+  Watch watch(plan, script);
+  if (plan.login) {
+    const Result<pid_t> shell = script.start_login_shell();
+    if (shell) watch.until_over(*shell, deadline_in(login_timeout));
+    if (watch.is_ending()) return W_EXITCODE(0, SIGTERM);
+    if (!shell || !script.keep_login_variables()) {
+      script.tell(
+          concat("the job runs without the variables of a login: ",
+                 shell ? concat(plan.login->shell, " ended without them, or took over ", login_timeout.count(), " s")
+                       : shell.error().detail));
+    }
+  }
+  return script.start(path).map([&](pid_t process) { return watch.until_over(process); });
+}
+
 Result<int> run_script(const RunPlan& plan, const Spool& spool, const Descriptor& begun) {
   const auto kept = static_cast<unsigned>(begun.get());
   if ((kept > 3 && ::close_range(3, kept - 1, 0) != 0) || ::close_range(kept + 1, ~0U, 0) != 0 ||
@@ -146,9 +217,9 @@ Result<int> run_script(const RunPlan& plan, const Spool& spool, const Descriptor
   const Result<std::string> path = spool.write_script(plan.order.run, plan.shared.script, plan.shared.uid);
   TRESTLE_TRY(path);
   Script script(plan);
-  const Result<pid_t> process = script.start(*path);
-  TRESTLE_TRY(process);
-  return Watch(plan, script, *process).until_over();
+  Result<int> status = start_and_watch(plan, script, *path);
+  if (!status) script.tell(status.error().detail);
+  return status;
 }
 
 [[noreturn]] void supervise(const RunPlan& plan, const Spool& spool) {
@@ -185,8 +256,8 @@ Result<Process> start_supervisor(const RunPlan& plan, const Spool& spool) {
 
 Result<> pass_on(const Kill& kill, const Process& supervisor) {
   if (kill.signal >= NSIG) return fail(concat("there is no signal ", kill.signal));
-  const KillMessage message{static_cast<std::uint8_t>(kill.cause), kill.script_only,
-                            static_cast<std::uint16_t>(kill.signal)};
+  const KillMessage message{static_cast<std::uint8_t>(kill.cause), kill.script_only, kill.whole_job,
+                            static_cast<std::uint8_t>(kill.signal)};
   return supervisor.signal(SIGRTMIN, std::bit_cast<int>(message));
 }
 
