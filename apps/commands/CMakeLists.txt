@@ -67,7 +67,9 @@ add_library(trestle_command_programs STATIC
   programs/scontrol/usage.cpp
   programs/session.cpp
   programs/sinfo.cpp
-  programs/squeue.cpp)
+  programs/sprio.cpp
+  programs/squeue.cpp
+  programs/sshare.cpp)
 target_link_libraries(trestle_command_programs PUBLIC trestle_command_reports trestle_wire)
 
 add_executable(trestle main.cpp)
@@ -83,6 +85,6 @@ endif()
 
 set(slurm_names ${PROJECT_BINARY_DIR}/libexec/trestle/slurm)
 file(MAKE_DIRECTORY ${slurm_names})
-foreach(name IN ITEMS sacctmgr sbatch scancel scontrol sinfo squeue)
+foreach(name IN ITEMS sacctmgr sbatch scancel scontrol sinfo sprio squeue sshare)
   file(CREATE_LINK ../../../bin/trestle ${slurm_names}/${name} SYMBOLIC)
 endforeach()

@@ -22,6 +22,10 @@ Result<> put(PolicyEdit& edit, std::optional<AssociationId> id, Association asso
   if (command.description) association.description = *command.description;
   if (command.organization) association.organization = *command.organization;
   if (command.shares) association.shares = *command.shares;
+  if (command.priority || command.clears_priority) association.priority = command.priority;
+  if (const auto least = command.min_priority_to_reserve)
+    association.min_priority_to_reserve =
+        *least == no_limit ? std::nullopt : std::optional(static_cast<std::uint32_t>(*least));
   if (command.default_qos) association.default_qos = *command.default_qos;
   if (command.qos.assign && command.qos.assign->empty() && command.qos.add.empty()) {
     association.qos.reset();
@@ -150,7 +154,8 @@ Result<PolicyEdit> add_users(const EditPolicy& command, const EditContext& conte
 
 bool sets_association(const EditPolicy& command) {
   return command.changes_usage() || command.shares || command.default_qos || !command.qos.empty() ||
-         !command.limits.empty() || !command.budget_changes.empty() || !command.unused.empty();
+         !command.limits.empty() || !command.budget_changes.empty() || !command.unused.empty() || command.priority ||
+         command.clears_priority || command.min_priority_to_reserve;
 }
 
 Result<PolicyEdit> plan_removal(const std::set<AssociationId>& doomed, const EditContext& context) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include "trestle/job.h"
@@ -39,8 +40,11 @@ void normalise(EditPolicy& command) {
   normalise(command.names, command.entity != PolicyEntity::User);
   normalise(command.users, false);
   normalise(command.partitions, false);
-  for (auto* names : {&command.accounts, &command.qos.add, &command.qos.remove}) normalise(*names, true);
-  if (command.qos.assign) normalise(*command.qos.assign, true);
+  normalise(command.accounts, true);
+  for (auto* change : {&command.qos, &command.preempts}) {
+    for (auto* names : {&change->add, &change->remove}) normalise(*names, true);
+    if (change->assign) normalise(*change->assign, true);
+  }
   for (auto* name : {&command.parent, &command.default_qos, &command.default_account}) {
     if (*name) *name = lower_case(**name);
   }
@@ -59,7 +63,12 @@ Result<> check_settings_belong(const EditPolicy& command) {
       {"Partition", !command.partitions.empty(), {false, false, true}, true},
       {"A limit", !command.limits.empty(), {true, true, true}},
       {"Description", command.description.has_value(), {true, true, false}},
-      {"Priority", command.priority.has_value(), {true, false, false}},
+      {"Priority", command.priority || command.clears_priority, {true, true, true}},
+      {"MinPrioThreshold", command.min_priority_to_reserve.has_value(), {true, true, true}},
+      {"Preempt", !command.preempts.empty(), {true, false, false}},
+      {"PreemptMode", command.preempt_mode || command.clears_preempt_mode, {true, false, false}},
+      {"PreemptExemptTime", command.preempt_exempt_time.has_value(), {true, false, false}},
+      {"GraceTime", command.grace_time.has_value(), {true, false, false}},
       {"Flags", !command.flags.empty(), {true, false, false}},
       {"LimitFactor", command.limit_factor.has_value(), {true, false, false}},
       {"UsageFactor", command.usage_factor.has_value(), {true, false, false}},
@@ -147,6 +156,18 @@ Result<> check_factors(const EditPolicy& command) {
   return {};
 }
 
+Result<> check_preemption(const EditPolicy& command) {
+  constexpr std::int64_t largest = std::numeric_limits<std::uint32_t>::max();
+  if (command.preempt_mode && preempt_mode_name(*command.preempt_mode).empty()) return fail("unknown PreemptMode");
+  if (const auto grace = command.grace_time; grace && (grace->count() < 0 || grace->count() > largest))
+    return fail(fmt::format("GraceTime must be from 0 to {} seconds", largest));
+  if (command.preempt_exempt_time > Seconds(largest))
+    return fail(fmt::format("PreemptExemptTime must be at most {} seconds", largest));
+  if (const auto least = command.min_priority_to_reserve; least && (*least < no_limit || *least > largest))
+    return fail(fmt::format("MinPrioThreshold must be from 0 to {}; -1 clears it", largest));
+  return {};
+}
+
 Result<> check_values(const EditPolicy& command, const EditContext& context) {
   for (const std::string& cluster : command.clusters) {
     const std::string& own = context.cluster.config().cluster_name;
@@ -169,6 +190,7 @@ Result<> check_values(const EditPolicy& command, const EditContext& context) {
   if (command.new_name) TRESTLE_TRY(check_name(*command.new_name));
 
   TRESTLE_TRY(check_factors(command));
+  TRESTLE_TRY(check_preemption(command));
   std::vector<std::string> coordinators;
   apply_list_change(coordinators, command.coordinators);
   for (const std::string& name : coordinators) {
@@ -185,6 +207,9 @@ Result<> check_values(const EditPolicy& command, const EditContext& context) {
 
   std::vector<std::string> qos_names;
   apply_list_change(qos_names, command.qos);
+  std::vector<std::string> victims;
+  apply_list_change(victims, command.preempts);
+  qos_names.insert(qos_names.end(), victims.begin(), victims.end());
   if (command.default_qos && !command.default_qos->empty()) qos_names.push_back(*command.default_qos);
   for (const std::string& name : qos_names) {
     if (!context.policy.find_qos(name)) return fail("there is no QOS " + name);

@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "engine/accounts/policy_editor.h"
 #include "engine/base/lists.h"
@@ -25,9 +27,9 @@ Result<> narrow_to_holders(Qos& qos, const EditPolicy& command) {
     return rule_of(value.limit).scope == (for_accounts ? Scope::Account : Scope::User);
   };
   if (for_accounts && !command.users.empty()) return fail("name either accounts or users, not both");
-  if (command.description || command.priority || command.changes_usage() || !command.budget_changes.empty() ||
-      command.limit_factor || command.usage_factor || !command.flags.empty() ||
-      !std::ranges::all_of(command.limits, is_own)) {
+  EditPolicy rest = command;
+  std::erase_if(rest.limits, is_own);
+  if (!word_settings(rest).empty()) {
     return fail(for_accounts ? "only a per-account limit, such as MaxTRESPerAccount, can be set for one account"
                              : "only a per-user limit, such as MaxTRESPerUser, can be set for one user");
   }
@@ -39,7 +41,13 @@ Result<> narrow_to_holders(Qos& qos, const EditPolicy& command) {
 Result<> apply_settings(Qos& qos, const EditPolicy& command) {
   if (!command.accounts.empty() || !command.users.empty()) return narrow_to_holders(qos, command);
   if (command.description) qos.description = *command.description;
-  if (command.priority) qos.priority = *command.priority;
+  if (command.priority || command.clears_priority) qos.priority = command.priority.value_or(0);
+  if (const auto least = command.min_priority_to_reserve)
+    qos.min_priority_to_reserve = *least == no_limit ? 0 : static_cast<std::uint32_t>(*least);
+  if (command.preempt_mode || command.clears_preempt_mode) qos.preempt_mode = command.preempt_mode;
+  if (command.grace_time) qos.grace_time = *command.grace_time;
+  if (const auto time = command.preempt_exempt_time) qos.preempt_exempt_time = *time < Seconds(0) ? std::nullopt : time;
+  apply_list_change(qos.preempts, command.preempts);
   if (command.limit_factor) qos.limit_factor = *command.limit_factor == no_limit ? std::nullopt : command.limit_factor;
   if (command.usage_factor) qos.usage_factor = *command.usage_factor;
   apply_list_change(qos.flags, command.flags);
@@ -69,6 +77,34 @@ void drop_from_lists(const std::vector<std::string>& names, const Policy& policy
     changes.associations.push_back({AssociationId{id}, association});
     std::erase_if(*changes.associations.back().record->qos, is_deleted);
   }
+  for (std::uint32_t id = 0; id < policy.all_qos().size(); ++id) {
+    const auto& qos = policy.all_qos()[id];
+    if (!qos || is_deleted(qos->name) || std::ranges::none_of(qos->preempts, is_deleted)) continue;
+    changes.qos.push_back({QosId{id}, qos});
+    std::erase_if(changes.qos.back().record->preempts, is_deleted);
+  }
+}
+
+// In a loop, jobs would take each other's places for ever. The policy has none, so a new one runs through a change.
+Result<> check_for_loops(const PolicyChanges& changes, const Policy& policy) {
+  std::map<std::string_view, const Qos*> changed;
+  for (const auto& change : changes.qos) changed[change.record->name] = &*change.record;
+  for (const auto& [name, qos] : changed) {
+    if (!policy.find_qos(name)) continue;  // No list names it yet.
+    std::set<std::string_view> reached;
+    for (std::vector<const Qos*> open{qos}; !open.empty();) {
+      const Qos& preemptor = *open.back();
+      open.pop_back();
+      for (const std::string& victim : preemptor.preempts) {
+        if (victim == name)
+          return fail(fmt::format("QOS Preemption loop detected: {} would preempt itself{}", name,
+                                  &preemptor == qos ? "" : " by way of " + preemptor.name));
+        if (!reached.insert(victim).second) continue;
+        open.push_back(changed.contains(victim) ? changed.at(victim) : &policy[*policy.find_qos(victim)]);
+      }
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -91,6 +127,7 @@ Result<PolicyEdit> plan_qos_edit(const EditPolicy& command, const EditContext& c
     edit.descriptions.push_back(name);
   }
   if (command.verb == PolicyVerb::Delete) drop_from_lists(command.names, policy, edit.changes);
+  if (!command.preempts.empty()) TRESTLE_TRY(check_for_loops(edit.changes, policy));
   return edit;
 }
 

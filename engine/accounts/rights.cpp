@@ -14,7 +14,17 @@ auto deny(std::string cause) { return fail(ErrorCode::AccessDenied, std::move(ca
 
 auto settings_of(const Association& account) {
   return std::tie(account.parent, account.description, account.organization, account.shares, account.qos,
-                  account.default_qos, account.limits);
+                  account.default_qos, account.limits, account.priority, account.min_priority_to_reserve);
+}
+
+// Whether `after` has the advantage over `other`, each with what it inherits.
+bool has_higher_priority(const Association& after, const Association& other, const Policy& policy) {
+  return policy.inherited(after, &Association::priority) > policy.inherited(other, &Association::priority);
+}
+
+bool has_lower_threshold(const Association& after, const Association& other, const Policy& policy) {
+  return policy.inherited(after, &Association::min_priority_to_reserve) <
+         policy.inherited(other, &Association::min_priority_to_reserve);
 }
 
 // A coordinator hands out no more than the account above has. What an operator granted beyond that may stay.
@@ -32,6 +42,10 @@ Result<> check_within_parent(const Association* before, const Association& after
                               format_limit(parent.limits, rule), parent.account));
     }
   }
+  if (has_higher_priority(after, parent, policy) && (before == nullptr || has_higher_priority(after, *before, policy)))
+    return deny(fmt::format("a coordinator cannot raise Priority above that of account {}", parent.account));
+  if (has_lower_threshold(after, parent, policy) && (before == nullptr || has_lower_threshold(after, *before, policy)))
+    return deny(fmt::format("a coordinator cannot lower MinPrioThreshold below that of account {}", parent.account));
   if (!after.qos) return {};
   for (const std::string& qos : *after.qos) {
     if (!policy.allows_qos(parent, qos) && (before == nullptr || !policy.allows_qos(*before, qos))) {
@@ -91,6 +105,8 @@ Result<> Rights::check_own_bounds_hold(const Association* before, const Associat
       return deny(fmt::format("a coordinator cannot lift a {} that binds her", rule_of(value.limit).name));
   }
   if (after->shares > before->shares) return deny("a coordinator cannot raise her own Fairshare");
+  if (has_higher_priority(*after, *before, policy_)) return deny("a coordinator cannot raise her own Priority");
+  if (has_lower_threshold(*after, *before, policy_)) return deny("a coordinator cannot lower her own MinPrioThreshold");
   for (const std::string& qos : policy_.effective(*after).qos.value_or(std::vector<std::string>())) {
     if (!policy_.allows_qos(*before, qos)) return deny(fmt::format("a coordinator cannot grant herself QOS {}", qos));
   }

@@ -24,6 +24,23 @@ PriorityFactors factors_of(const State& state, const Terms& terms, const ClassKe
   return factors;
 }
 
+// By association. Counters keep bookings only under a limit, so for show they are added up from the runs.
+std::vector<Tally> count_bookings(const State& state) {
+  std::vector<Load> loads(state.terms.size());
+  state.runs.for_each([&](const Run& run) {
+    const Assignment& assignment = *run.assignment;
+    if (!run.is_overdue) loads[raw(assignment.terms)].book(assignment.tres, 1, assignment.usage_factor, run.deadline());
+  });
+  std::vector<Tally> tallies(state.policy->all_associations().size());
+  state.terms.for_each([&](TermsId id, const auto& terms) {
+    for (const Charge& charge : terms->charges) {
+      if (const Source owner = state.counters[charge.counter].key.owner; owner.authority == Authority::Association)
+        tallies[owner.id].add(loads[raw(id)], 1, {.bookings = true}, state.head.time);
+    }
+  });
+  return tallies;
+}
+
 std::vector<TresAmount> named(const std::vector<std::int64_t>& amounts, const std::vector<std::string>& names) {
   std::vector<TresAmount> list;
   list.reserve(names.size());
@@ -70,19 +87,22 @@ ShareList list_shares(const State& state, const Caller& caller) {
     if (each.own.user == caller.user) own_accounts.push_back(each.own.account);
   }
 
-  ShareList list{.cluster = policy.cluster, .is_fair_tree = uses_fair_tree(config)};
+  const std::vector<Tally> bookings = count_bookings(state);
+  ShareList list{.cluster = policy.cluster, .is_fair_tree = uses_fair_tree(config), .caller = caller.user};
   for (AssociationInfo& each : policy.associations) {
     Association& own = each.own;
     if (!privacy.shows_usage_of(own.user, own.account) && (!own.user.empty() || !contains(own_accounts, own.account)))
       continue;
     const Share& share = shares[each.id - 1];
+    std::vector<std::int64_t> booked(policy.tres.size());
+    for (TresId tres = 0; tres < booked.size(); ++tres)
+      booked[tres] = bookings[each.id - 1].read({Measure::BookedMinutes, tres}, state.head.time);
     const bool has_factor = !own.user.empty() || !list.is_fair_tree;
     std::erase_if(own.limits, [](const LimitValue& value) { return value.limit != Limit::GrpTresMins; });
     list.shares.push_back({own.account, own.user, own.partition, each.depth, own.shares, share.shares, share.usage,
                            share.normalised_usage, share.effective_usage, share.level,
                            has_factor ? std::optional(share.factor) : std::nullopt, std::move(own.limits),
-                           named(each.usage.spent_minutes, policy.tres),
-                           named(each.usage.booked_minutes, policy.tres)});
+                           named(each.usage.spent_minutes, policy.tres), named(booked, policy.tres), each.id});
   }
   return list;
 }

@@ -26,6 +26,9 @@ bool has_limits(const Limits& limits, std::span<const LimitValue> wanted) {
 std::string word(const std::string& text) { return text; }
 std::string word(QosFlag flag) { return std::string(flag_name(flag)); }
 std::string word(AdminLevel level) { return std::string(admin_level_name(level)); }
+std::string word(PreemptMode mode) { return std::string(preempt_mode_name(mode)); }
+std::string word(std::int64_t number) { return std::to_string(number); }
+std::string word(Seconds time) { return time < Seconds(0) ? "-1" : format_long_duration(time); }
 std::string word(std::uint32_t number) { return std::to_string(number); }
 
 std::string word(double factor) {
@@ -117,6 +120,13 @@ std::vector<WordedSetting> word_settings(const EditPolicy& edit) {
   add_minutes(settings, edit.budget_changes, "GrpTRESMins", "GrpWall");
   add(settings, "Parent", edit.parent);
   add(settings, "Priority", edit.priority);
+  if (edit.clears_priority) settings.push_back({"Priority", "=", "-1"});
+  add(settings, "MinPrioThresh", edit.min_priority_to_reserve);
+  add(settings, "Preempt", edit.preempts);
+  add(settings, "PreemptMode", edit.preempt_mode);
+  if (edit.clears_preempt_mode) settings.push_back({"PreemptMode", "=", "cluster"});
+  add(settings, "PreemptExemptTime", edit.preempt_exempt_time);
+  if (edit.grace_time) settings.push_back({"GraceTime", "=", word(edit.grace_time->count())});
   add(settings, "QOS", edit.qos);
   add(settings, "DefaultQOS", edit.default_qos);
   add(settings, "UsageFactor", edit.usage_factor);

@@ -169,10 +169,47 @@ TEST_F(Accounts, LoadsLabelsAndHintsButNoRestrictionThatItWouldIgnore) {
   ASSERT_EQ(load(text), "");
   EXPECT_EQ(account("a").shares, shares_of_parent);
   const auto warnings = commands::unused_settings(commands::parse_policy_file(text, "").value());
-  EXPECT_EQ(warnings.size(), 10U);
-  EXPECT_THAT(warnings, testing::Contains("line 4: Priority is not used"));
-  for (const char* line : {"QOS - q:Preempt='normal'", "QOS - q:PreemptMode=requeue", "QOS - q:MinPrioThreshold=5"}) {
+  EXPECT_EQ(warnings.size(), 5U);
+  EXPECT_THAT(warnings, testing::Contains("line 4: Comment is not used"));
+  for (const char* line : {"QOS - q:Flags='Relative'", "QOS - q:PreemptMode=within"}) {
     EXPECT_THAT(load(line), HasSubstr("not supported")) << line;
+  }
+}
+
+TEST_F(Accounts, KeepsPreemptionListsWholeAndFreeOfLoops) {
+  const auto qos = [&](std::string_view name) { return policy()[policy().find_qos(name).value()]; };
+  using Names = std::vector<std::string>;
+  ASSERT_EQ(load("QOS - top:Preempt='Mid,long'\nQOS - mid:Preempt=+long:PreemptMode='SUSPEND,GANG':GraceTime=70"
+                 ":PreemptExemptTime=5:30:MinPrioThresh=7"),
+            "");
+  EXPECT_EQ(qos("top").preempts, (Names{"long", "mid"}));
+  EXPECT_EQ(qos("mid").preempt_mode, PreemptMode::Suspend);
+  EXPECT_EQ(qos("mid").grace_time, Seconds(70));
+  EXPECT_EQ(qos("mid").preempt_exempt_time, Seconds(330));
+  EXPECT_EQ(qos("mid").min_priority_to_reserve, 7U);
+  for (const char* line : {"modify qos long set Preempt+=top", "modify qos normal set Preempt=normal"})
+    EXPECT_THAT(change("root", line), HasSubstr("loop detected")) << line;
+  EXPECT_THAT(change("root", "modify qos top set Preempt+=none"), HasSubstr("there is no QOS none"));
+  EXPECT_THAT(change("root", "modify qos top where user=bob set GraceTime=1"), HasSubstr("only a per-user limit"));
+  EXPECT_THAT(change("root", "modify user bob set Preempt=top"), HasSubstr("does not apply to a user"));
+  ASSERT_EQ(change("root", "modify qos mid set Preempt-=long PreemptMode=cluster PreemptExemptTime=-1"), "");
+  EXPECT_TRUE(qos("mid").preempts.empty() && !qos("mid").preempt_mode && !qos("mid").preempt_exempt_time);
+  ASSERT_EQ(change("root", "delete qos mid"), "");
+  EXPECT_EQ(qos("top").preempts, Names{"long"});
+}
+
+TEST_F(Accounts, ACoordinatorGainsNoPriority) {
+  ASSERT_EQ(change("root", "modify account physics set Priority=10 MinPrioThreshold=100"), "");
+  ASSERT_EQ(change("root", "modify user alice set Priority=5 MinPrioThreshold=200"), "");
+  for (const char* line : {"modify account physics set Priority=11", "modify account physics set MinPrioThreshold=-1",
+                           "modify user bob set Priority=11", "modify account optics set MinPrioThreshold=99",
+                           "add account new Parent=physics Priority=11", "modify user alice set Priority=6",
+                           "modify user alice set Priority=-1", "modify user alice set MinPrioThreshold=150"}) {
+    EXPECT_THAT(change("alice", line), HasSubstr("coordinat")) << line;
+  }
+  for (const char* line : {"modify user bob set Priority=10 MinPrioThreshold=100", "modify user alice set Priority=4",
+                           "modify user bob set Priority=-1"}) {
+    EXPECT_EQ(change("alice", line), "") << line;
   }
 }
 

@@ -86,7 +86,9 @@ TEST(Sacctmgr, RefusesBadLines) {
       {"sacctmgr show transactions Colour=red", " Unknown condition: Colour=red"},
       {"sacctmgr -i add qos q Flags=Fast", "sacctmgr: error: Unknown QOS flag: Fast\n"},
       {"sacctmgr -i add qos q Flags=Relative", "sacctmgr: error: The flag Relative is not supported yet\n"},
-      {"sacctmgr -i add qos q Preempt=r", "sacctmgr: error: Preempt is not supported yet\n"},
+      {"sacctmgr -i add qos q PreemptMode=within", "sacctmgr: error: PreemptMode=within is not supported"},
+      {"sacctmgr -i add qos q PreemptMode=cancel,requeue", "sacctmgr: error: Invalid PreemptMode value"},
+      {"sacctmgr -i add qos q GraceTime=soon", "sacctmgr: error: Invalid GraceTime value"},
       {"sacctmgr -i add qos q UsageFactor=x", "sacctmgr: error: Invalid UsageFactor value"},
       {"sacctmgr -i add coordinator", " You need to specify a user list here.\n"},
       {"sacctmgr -ri add qos q", "Can't run this command in readonly mode.\n"},
@@ -109,8 +111,8 @@ TEST(Sacctmgr, SaysWhatItChanged) {
   expect_printouts(PolicyEdited{{"u"}, "lab", {}, {{"a", "u"}}},
                    {{"sacctmgr -i delete user u account=a",
                      " Deleting user associations...\n  C = lab        A = a          U = u\n"}});
-  EXPECT_EQ(play("sacctmgr -iQ add qos q GraceTime=1", PolicyEdited{{"q"}}).errors,
-            "sacctmgr: warning: GraceTime is not used\n");
+  EXPECT_EQ(play("sacctmgr -iQ add qos q UsageThreshold=1", PolicyEdited{{"q"}}).errors,
+            "sacctmgr: warning: UsageThreshold is not used\n");
   const Printout idle[] = {{"sacctmgr -iQ add qos q", " Nothing new added.\n"},
                            {"sacctmgr -iQ modify qos q set Priority=1", " Nothing modified\n"},
                            {"sacctmgr -iQ delete qos q", " Nothing deleted\n"}};
@@ -210,6 +212,51 @@ TEST(SacctmgrShow, PicksRows) {
   EXPECT_EQ(play("sacctmgr show qos format=name,colour", policy()).errors, "Unknown field 'colour'\n");
 }
 
+TEST(Sprio, ShowsTheFactorsThatHaveAWeight) {
+  JobList list{.weights = {.is_multifactor = true, .age_weight = 1000, .tres_weights = {{"cpu", 80}}}};
+  list.jobs = {{.id = JobId{9}, .user = "ann", .factors = {{.partition = "a", .priority = 250, .age = 0.25}}},
+               {.id = JobId{7}, .user = "bob"},
+               {.id = JobId{4},
+                .user = "bob",
+                .factors = {{.partition = "a", .priority = 10, .tres = {{"cpu", 0.125}}}, {"b", "", 1}}}};
+  expect_printouts(list, {
+                             {"sprio -p a", R"(
+          JOBID PARTITION   PRIORITY       SITE        AGE                 TRES
+              4 a                 10          0          0               cpu=10
+              9 a                250          0        250                     
+)"},
+                             {"sprio -h -S -y -o '%i %r %u %a %t'",
+                              "9 a ann 0.2500000 \n4 a bob 0.0000000 cpu=0.12\n4 b bob 0.0000000 \n"},
+                             {"sprio -hw -o '%i %Y %A %T'", "Weights  1000 cpu=80\n"},
+                             {"sprio -j 4 -p c", "Unable to find jobs matching user/id(s) specified\n"},
+                         });
+  EXPECT_EQ(play("sprio", JobList()).status, 1);
+  expect_refusals({{"sprio --sibling", "sprio: error: --sibling is not supported"},
+                   {"sprio -jx", "sprio: error: Invalid job id: x"}});
+}
+
+TEST(Sshare, ShowsTheCallersPartOfTheTree) {
+  const ShareList list{.shares = {{.account = "root", .usage = 60.9, .effective_usage = 1},
+                                  {"lab", "", "", 1, 3, 0.75, 60.9, 1, 1, 0.75},
+                                  {"lab", "ann", "", 2, shares_of_parent, 0.75, 0, 0, 0, 0, 1.0},
+                                  {"lab", "bob", "", 2, 1, 1, 60.9, 1, 1, 1, 0.5}},
+                       .caller = "bob"};
+  expect_printouts(list, {
+                             {"sshare", R"(
+Account                    User  RawShares  NormShares    RawUsage  EffectvUsage  FairShare 
+-------------------- ---------- ---------- ----------- ----------- ------------- ---------- 
+root                                          0.000000          60      1.000000            
+ lab                                     3    0.750000          60      1.000000            
+  lab                       bob          1    1.000000          60      1.000000   0.500000 
+)"},
+                             {"sshare -nP -a -A lab -o acc,user,rawsh,level",
+                              "lab||3|0.750000\n lab|ann|parent|\n lab|bob|1|1.000000\n"},
+                             {"sshare -U --format Account%5 --noheader", "  lab \n"},
+                             {"sshare -npU -u ann -o user,fairshare", "ann|1.000000|\n"},
+                         });
+  EXPECT_EQ(play("sshare -o colour", list).errors, "sshare: error: Invalid field requested: \"colour\"\n");
+}
+
 TEST(ShowAssocMgr, PrintsEachLimitBesideItsUsage) {
   expect_printouts(policy(), {{"scontrol show assoc flags=qos qos=interactive_gpu", R"(
 Current Association Manager state
@@ -226,17 +273,19 @@ QOS=interactive_gpu(2)
     MaxTRESPJ=
     MaxTRESPN=
     MinTRESPJ=
+    PreemptMode=OFF
     Priority=0
     Account Limits
         No Accounts
     User Limits
       alice
-        MaxJobsPU=N(1) MaxSubmitJobsPU=N(3)
+        MaxJobsPU=N(1) MaxJobsAccruePU=N(0) MaxSubmitJobsPU=N(3)
         MaxTRESRunMinsPU=cpu=N(?),mem=N(?),energy=N(?),node=N(?),billing=N(?),fs/disk=N(?),vmem=N(?),pages=N(?),gres/gpu=N(?)
         MaxTRESPU=cpu=N(2),mem=N(200),energy=N(0),node=N(1),billing=N(2),fs/disk=N(0),vmem=N(0),pages=N(0),gres/gpu=4(4)
 )"}});
   const std::string alice = play("scontrol show assoc_mgr flags=assoc users=alice", policy()).output;
-  EXPECT_NE(alice.find("    MaxJobs=10(1) MaxSubmitJobs=N(3)\n", alice.find("UserName=alice")), std::string::npos)
+  EXPECT_NE(alice.find("    MaxJobs=10(1) MaxJobsAccrue=N(0) MaxSubmitJobs=N(3)\n", alice.find("UserName=alice")),
+            std::string::npos)
       << alice;
 }
 

@@ -204,6 +204,31 @@ TEST(Cluster, ReadsItsSettings) {
   EXPECT_EQ(site.config.priority.qos_weight, 0);
 }
 
+TEST(Cluster, ReadsPriorityAndPreemption) {
+  const auto site = must_read(R"(NodeName=n
+      PreemptType=preempt/qos PreemptMode=suspend,gang PreemptExemptTime=0:30 PreemptParameters=send_user_signal
+      SchedulerType=sched/builtin SchedulerParameters=bf_continue,bf_max_job_test=40,max_switch_wait=9
+      DependencyParameters=kill_invalid_depend JobRequeue=0 ResvOverRun=UNLIMITED
+      PriorityWeightAge=3 PriorityWeightTRES=CPU=10,GRES/gpu=-5 PriorityCalcPeriod=00:02:00
+      PriorityFlags=no_normal_all,INCR_ONLY PriorityUsageResetPeriod=monthly
+      PartitionName=p PreemptMode=OFF GraceTime=5)");
+  const Config& config = site.config;
+  EXPECT_TRUE(config.preemption.type == PreemptType::Qos && config.preemption.mode == PreemptMode::Suspend);
+  EXPECT_TRUE(config.preemption.exempt_time == Seconds(30) && config.preemption.sends_user_signal);
+  EXPECT_TRUE(config.protected_jobs == 40 && config.max_switch_wait == Seconds(9));
+  EXPECT_TRUE(config.kill_on_invalid_dependency && !config.requeue_jobs);
+  EXPECT_EQ(config.reservation_overrun, unlimited_time);
+  EXPECT_TRUE(config.priority.is_multifactor && config.priority.age_weight == 3);
+  EXPECT_TRUE((config.priority.tres_weights == std::vector<BillingWeight>{{"cpu", 10}, {"gres/gpu", -5}}));
+  EXPECT_TRUE(config.priority.period == Minutes(2) && config.priority.usage_reset == UsageReset::Monthly);
+  EXPECT_TRUE(config.priority.has_flag("NO_NORMAL_QOS"));
+  EXPECT_TRUE(config.partitions[0].preempt_mode == PreemptMode::Off && config.partitions[0].grace_time == Seconds(5));
+  EXPECT_THAT(site.unused, ElementsAre("/etc/slurm.conf:2: PreemptMode=gang (time slicing) has no effect",
+                                       "/etc/slurm.conf:3: SchedulerType=sched/builtin has no effect",
+                                       "/etc/slurm.conf:3: SchedulerParameters=bf_continue has no effect",
+                                       "/etc/slurm.conf:6: PriorityFlags=INCR_ONLY has no effect"));
+}
+
 TEST(Cluster, ListsEachUnusedSettingOnce) {
   EXPECT_THAT(must_read("MpiDefault=pmix\nNodeName=a Port=1\nNodeName=b port=2\n"
                         "PartitionName=p OverSubscribe=FORCE:2 RootOnly=NO\nTaskPlugin=task/none")
@@ -244,6 +269,12 @@ TEST(Errors, EachFaultyLineIsNamedWithItsCause) {
       {"PartitionName=t RootOnly=YES", "is not supported"},
       {"PartitionName=u TRESBillingWeights=CPU=nan", "expected a weight"},
       {"PartitionName=v MinNodes=3 MaxNodes=2", "MinNodes=3 is above MaxNodes=2"},
+      {"PreemptMode=CANCEL,REQUEUE", "expected one of OFF"},
+      {"PreemptMode=CANCEL,WITHIN", "PreemptMode=WITHIN is not supported"},
+      {"PriorityCalcPeriod=0", "a minute or more"},
+      {"PriorityFlags=FAST", "unknown flag FAST"},
+      {"PriorityWeightTRES=CPU", "expected a weight"},
+      {"SchedulerParameters=bf_max_job_test=all", "bf_max_job_test: expected a whole number"},
   };
   std::string text;
   for (const auto& [line, cause] : rows) text += line + "\n";

@@ -1,4 +1,4 @@
-// What the six Slurm commands have in common: how they are called, and how they reach their user.
+// What the Slurm commands have in common: how they are called, and how they reach their user.
 #pragma once
 
 #include <functional>
@@ -62,7 +62,9 @@ extern const Program sbatch;
 extern const Program scancel;
 extern const Program scontrol;
 extern const Program sinfo;
+extern const Program sprio;
 extern const Program squeue;
+extern const Program sshare;
 
 std::span<const Program* const> programs();
 

@@ -39,16 +39,6 @@ Result<> ask_for_consent(const Call& call) {
   return fail("the change was not confirmed; -i makes it without asking");
 }
 
-bool sets_accrue_limit(const EditPolicy& edit) {
-  return std::ranges::any_of(edit.limits, [](const LimitValue& value) {
-    return value.value != no_limit && rule_of(value.limit).measure == Measure::AccruingJobs;
-  });
-}
-
-void warn_of_accrue_limit(const Call& call) {
-  call.warn("a limit on accruing jobs bears only on age priority, which has no weight yet");
-}
-
 /// Lists the changes first, and so shows a refusal before the question.
 Result<PolicyEdited> edit_with_consent(const Call& call, const AccountingLine& line, const EditPolicy& edit) {
   if (!line.immediate) {
@@ -72,7 +62,6 @@ Result<Exit> change(const Call& call, const AccountingLine& line) {
     return Exit::Failure;
   }
   for (const std::string& name : edit->unused) call.warn(name + " is not used");
-  if (sets_accrue_limit(*edit)) warn_of_accrue_limit(call);
   if (line.immediate && !line.quiet) print_changes(call.output, line, *edit, *edited);
   return Exit::Success;
 }
@@ -136,7 +125,6 @@ Result<Exit> load(const Call& call, const AccountingLine& line) {
   }
   TRESTLE_TRY(call.ask_for<PolicyEdited>(*file));
   for (const std::string& warning : unused_settings(*file)) call.warn(warning);
-  if (std::ranges::any_of(file->lines, sets_accrue_limit, &PolicyLine::edit)) warn_of_accrue_limit(call);
   if (!line.quiet) call.output.line(printable(compose(" Loaded {}", arguments->path)));
   return Exit::Success;
 }

@@ -78,7 +78,7 @@ Result<> print_usage(Output& output, const PolicyInfo& policy, std::span<const s
                      RecordStyle style);
 
 /// Slurm's fixed TRES in its order, and then the cluster's GRES and licences.
-std::vector<std::string_view> listed_tres(const PolicyInfo& policy);
+std::vector<std::string_view> listed_tres(std::span<const std::string> known);
 
 /// For each coordinator, the accounts, sorted. The keys point into the policy.
 using Coordinations = std::map<std::string_view, std::vector<std::string>>;

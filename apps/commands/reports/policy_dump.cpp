@@ -55,6 +55,11 @@ class Dumper {
     add_text("Flags", flag_list(qos));
     text_ += compose(":Priority={}:UsageFactor={}", qos.priority, qos.usage_factor);
     if (qos.limit_factor) text_ += compose(":LimitFactor={}", *qos.limit_factor);
+    add_text("Preempt", join(qos.preempts));
+    if (qos.preempt_mode) add_text("PreemptMode", preempt_mode_name(*qos.preempt_mode));
+    if (qos.preempt_exempt_time) add_text("PreemptExemptTime", format_long_duration(*qos.preempt_exempt_time));
+    if (qos.grace_time > Seconds(0)) text_ += compose(":GraceTime={}", qos.grace_time.count());
+    if (qos.min_priority_to_reserve > 0) text_ += compose(":MinPrioThresh={}", qos.min_priority_to_reserve);
     add_limits(qos.limits, Owner::Qos);
     add_own_limits(qos, "Account", qos.account_limits);
     add_own_limits(qos, "User", qos.user_limits);
@@ -95,6 +100,8 @@ class Dumper {
     add_text("DefaultQOS", own.default_qos);
     text_ += compose(":Fairshare={}", own.shares);
     add_limits(own.limits, Owner::Association);
+    if (own.min_priority_to_reserve) text_ += compose(":MinPrioThresh={}", *own.min_priority_to_reserve);
+    if (own.priority) text_ += compose(":Priority={}", *own.priority);
     if (own.qos && own.qos->empty()) add_no_qos();
     if (own.qos) add_text("QOS", join(*own.qos));
   }

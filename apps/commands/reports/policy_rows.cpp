@@ -184,9 +184,9 @@ bool is_picked(std::span<const std::string> wanted, std::string_view name) {
          std::ranges::any_of(wanted, [&](const auto& one) { return equals_ignoring_case(one, name); });
 }
 
-std::vector<std::string_view> listed_tres(const PolicyInfo& policy) {
+std::vector<std::string_view> listed_tres(std::span<const std::string> known) {
   std::vector<std::string_view> names(std::begin(fixed_tres), std::end(fixed_tres));
-  for (const std::string& name : policy.tres) {
+  for (const std::string& name : known) {
     if (std::ranges::count(fixed_tres, name) == 0) names.emplace_back(name);
   }
   return names;
@@ -208,7 +208,7 @@ std::vector<PolicyRow> policy_rows(const PolicyInfo& policy, const PolicySelecti
     }
   } else if (selection.entity == Entity::Tres) {
     constexpr std::size_t first_added_id = 1001;
-    const std::vector<std::string_view> names = listed_tres(policy);
+    const std::vector<std::string_view> names = listed_tres(policy.tres);
     for (std::size_t at = 0; at < names.size(); ++at) {
       const std::size_t id = at < std::size(fixed_tres) ? at + 1 : first_added_id + at - std::size(fixed_tres);
       if (is_picked(selection.names, names[at])) rows.push_back({.tres = names[at], .tres_id = id});

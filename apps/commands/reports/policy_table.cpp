@@ -17,13 +17,34 @@ std::string text(Row row) {
   return row.*Record == nullptr ? "" : (*(row.*Record).*....*Path);
 }
 
-template <const std::string_view& Text>
-std::string for_every_qos(Row row) {
-  return std::string(row.qos != nullptr ? Text : blank);
+template <std::string (*Show)(const Qos&)>
+std::string of_qos(Row row) {
+  return row.qos != nullptr ? Show(row.qos->qos) : "";
 }
 
-constexpr std::string_view no_time = "00:00:00";
-constexpr std::string_view cluster_mode = "cluster";
+std::string grace_time(const Qos& qos) { return format_long_duration(qos.grace_time); }
+std::string preempts(const Qos& qos) { return join(qos.preempts); }
+std::string exempt_time(const Qos& qos) {
+  return qos.preempt_exempt_time ? format_long_duration(*qos.preempt_exempt_time) : "";
+}
+std::string preempt_mode(const Qos& qos) {
+  return qos.preempt_mode ? lower_case(preempt_mode_name(*qos.preempt_mode)) : "cluster";
+}
+
+template <std::optional<std::uint32_t> Association::* Number>
+std::string inherited(Row row) {
+  const auto number = row.association != nullptr ? row.association->effective.*Number : std::nullopt;
+  return number ? std::to_string(*number) : "";
+}
+
+std::string priority(Row row) {
+  return row.qos != nullptr ? std::to_string(row.qos->qos.priority) : inherited<&Association::priority>(row);
+}
+
+std::string threshold(Row row) {
+  if (row.qos == nullptr) return inherited<&Association::min_priority_to_reserve>(row);
+  return row.qos->qos.min_priority_to_reserve > 0 ? std::to_string(row.qos->qos.min_priority_to_reserve) : "";
+}
 
 std::string name(Row row) {
   if (row.qos != nullptr) return row.qos->qos.name;
@@ -85,18 +106,18 @@ constexpr Field<PolicyRow> fields[] = {
     {"Organization", 0, "Org", text<&PolicyRow::account_record, &Association::organization>, {}, 20},
     {"Partition", 0, "Partition", text<&PolicyRow::association, &AssociationInfo::own, &Association::partition>, {}, 10},
     {"ParentName", 0, "ParentName", text<&PolicyRow::association, &AssociationInfo::own, &Association::parent>, {}, 10},
-    {"Priority", 0, "Priority",
-     [](Row row) { return row.qos != nullptr ? std::to_string(row.qos->qos.priority) : ""; }, {}, 10},
+    {"Priority", 0, "Priority", priority, {}, 10},
     {"QOSLevel", 0, "QOS", allowed_qos, {}, 20},
     {"Type", 0, "Type", [](Row row) { return std::string(row.tres.substr(0, row.tres.find('/'))); }, {}, 8},
     {"Users", 0, "User", [](Row row) { return std::string(row.user); }, {}, 10},
     {"UsageFactor", 0, "UsageFactor", factor<&Qos::usage_factor>, {}, 11},
+    {"GraceTime", 0, "GraceTime", of_qos<grace_time>, {}, 10},
+    {"MinPrioThreshold", 0, "MinPrioThres", threshold, {}, 12},
+    {"Preempt", 0, "Preempt", of_qos<preempts>, {}, 10},
+    {"PreemptExemptTime", 0, "PreemptExemptTime", of_qos<exempt_time>, {}, 19},
+    {"PreemptMode", 0, "PreemptMode", of_qos<preempt_mode>, {}, 11},
 
-    // These are not kept, so each shows what Slurm shows when it is not.
-    {"GraceTime", 0, "GraceTime", for_every_qos<no_time>, {}, 10},
-    {"Preempt", 0, "Preempt", always<blank>, {}, 10},
-    {"PreemptExemptTime", 0, "PreemptExemptTime", always<blank>, {}, 19},
-    {"PreemptMode", 0, "PreemptMode", for_every_qos<cluster_mode>, {}, 11},
+    // This is not kept, so it shows what Slurm shows when it is not set.
     {"UsageThreshold", 0, "UsageThres", always<blank>, {}, 10},
 };
 // clang-format on

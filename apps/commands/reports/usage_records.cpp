@@ -69,9 +69,11 @@ class UsageRecord {
       const bool counts_running = rule->measure == Measure::RunningJobs;
       const std::int64_t used = counts_running ? usage.running_jobs : usage.submitted_jobs;
       counts.push_back(compose("{}={}", limit_key(*rule, owner_), against(find_value(limits, rule->limit), used)));
-      // No job accrues age yet. Those who read this line by position expect the limit here.
-      if (counts_running && scope == Scope::Group) {
-        counts.push_back("GrpJobsAccrue=" + against(find_value(limits, Limit::GrpJobsAccrue), 0));
+      // Those who read this line by position expect the limit on accruing jobs here.
+      for (const LimitRule* accrual : counts_running ? rules(scope, false) : std::vector<const LimitRule*>()) {
+        if (accrual->measure != Measure::AccruingJobs) continue;
+        counts.push_back(compose("{}={}", limit_key(*accrual, owner_),
+                                 against(find_value(limits, accrual->limit), usage.accruing_jobs)));
       }
     }
     add(join(counts, " "), indent);
@@ -124,7 +126,7 @@ class UsageRecord {
 
   std::string tres_usage(const LimitRule& rule, const Limits& limits, const Usage& usage) const {
     std::vector<std::string> items;
-    for (const std::string_view name : listed_tres(policy_)) {
+    for (const std::string_view name : listed_tres(policy_.tres)) {
       const auto index = static_cast<std::size_t>(std::ranges::find(policy_.tres, name) - policy_.tres.begin());
       std::optional<std::int64_t> used;
       const std::vector<std::int64_t>& amounts = rule.measure == Measure::Tres           ? usage.tres
@@ -157,6 +159,8 @@ UsageRecord qos_record(const PolicyInfo& policy, const QosInfo& info) {
   UsageRecord record(policy, Owner::Qos, compose("QOS={}({})", info.qos.name, info.id));
   record.add_counters(Scope::Group, info.qos.limits, info.usage);
   record.add_job_limits(info.qos.limits);
+  if (!info.qos.preempts.empty()) record.add("Preempt=" + join(info.qos.preempts));
+  record.add(compose("PreemptMode={}", preempt_mode_name(info.qos.preempt_mode.value_or(PreemptMode::Off))));
   record.add(compose("Priority={}", info.qos.priority));
   record.add_holders("Account Limits", Scope::Account, info.accounts);
   record.add_holders("User Limits", Scope::User, info.users);

@@ -73,6 +73,10 @@ class FileReader {
     auto edit = open_edit(kind, name);
     TRESTLE_TRY(edit);
     for (const std::string& field : std::span(*fields).subspan(1)) TRESTLE_TRY(read_field(*edit, trim(field)));
+    if (edit->entity == PolicyEntity::Qos && !edit->preempts.empty()) {
+      postponed_.push_back(
+          {number_, {.verb = PolicyVerb::Modify, .names = edit->names, .preempts = std::exchange(edit->preempts, {})}});
+    }
     const bool names_holders = edit->entity == PolicyEntity::Qos && !edit->accounts.empty();
     (names_holders ? postponed_ : file_.lines).push_back({number_, std::move(*edit)});
     return {};
@@ -138,7 +142,7 @@ class FileReader {
   std::uint32_t number_ = 0;
   LoadPolicy file_;
   std::map<std::pair<std::string, std::string>, std::string> latest_values_;  // By user and key.
-  std::vector<PolicyLine> postponed_;  // They may name accounts that come later in the file.
+  std::vector<PolicyLine> postponed_;  // They may name accounts or QOS that come later in the file.
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "apps/commands/requests/accounting.h"
 #include "apps/commands/requests/limit_names.h"
 #include "apps/commands/syntax/compose.h"
+#include "trestle/quantities.h"
 #include "trestle/text.h"
 #include "trestle/units.h"
 
@@ -17,13 +18,10 @@ constexpr std::string_view clear_value = "-1";
 constexpr std::string_view usage_settings = "TRESMinsUsed WallUsed";
 
 // Labels and hints. No job is held back or ended by them, so a site's dump loads without them.
-constexpr std::string_view unused_settings =
-    "Classification Comment DefaultWCKey Features GraceTime PreemptExemptTime UsageThreshold WCKeys";
-constexpr std::string_view unused_flags = "NoReserve UsageFactorSafe";
+constexpr std::string_view unused_settings = "Classification Comment DefaultWCKey Features UsageThreshold WCKeys";
+constexpr std::string_view unused_flags = "UsageFactorSafe";
 
-// These restrict jobs, unless they have a value that turns them off.
-constexpr std::string_view refused_settings = "MinPrioThresh MinPrioThreshold Preempt PreemptMode";
-constexpr std::string_view values_for_off = "-1 0 cluster off";
+// These restrict jobs.
 constexpr std::string_view refused_flags = "EnforceUsageThreshold Relative RequiresReservation";
 
 /// `-1` gives `Default` again.
@@ -67,6 +65,47 @@ Result<AdminLevel> admin_level_of(const Given& given) {
   return given.invalid("None, Operator or Administrator");
 }
 
+Result<> set_priority(EditPolicy& edit, const Given& given) {
+  edit.clears_priority = given.value == clear_value;
+  edit.priority.reset();
+  return edit.clears_priority ? Result<>() : set_parsed<weight_of<0>, &EditPolicy::priority>(edit, given);
+}
+
+Result<std::int64_t> threshold_of(const Given& given) {
+  if (given.value.empty() || given.value == clear_value) return no_limit;
+  return weight_of<0>(given);
+}
+
+/// In seconds, or as `sacctmgr show` prints it.
+Result<Seconds> grace_time_of(const Given& given) {
+  if (const auto time = given.value.find(':') != std::string_view::npos ? parse_seconds(given.value) : std::nullopt)
+    return *time;
+  const auto seconds = weight_of<0>(given);
+  if (!seconds) return given.invalid("a number of seconds");
+  return Seconds(*seconds);
+}
+
+Result<Seconds> exempt_time_of(const Given& given) {
+  if (given.value.empty() || is_one_of(given.value, "-1 INFINITE UNLIMITED")) return Seconds(no_limit);
+  if (const auto time = parse_seconds(given.value)) return *time;
+  return given.invalid("a time such as 5, 0:30 or 2:00:00, or -1");
+}
+
+/// As in Slurm, `off` is another word for `cluster`: a QOS that no other lists is never preempted.
+Result<> set_preempt_mode(EditPolicy& edit, const Given& given) {
+  edit.preempt_mode.reset();
+  for (const std::string& word : split_list(given.value)) {
+    if (is_one_of(word, "within priority")) return not_supported(compose("PreemptMode={}", word));
+    if (is_one_of(word, "gang")) edit.unused.emplace_back("Time slicing (PreemptMode=gang)");
+    if (is_one_of(word, "gang cluster off -1")) continue;
+    const auto mode = find_preempt_mode(word);
+    if (!mode || edit.preempt_mode) return given.invalid("one of cluster, cancel, requeue and suspend");
+    edit.preempt_mode = mode;
+  }
+  edit.clears_preempt_mode = !edit.preempt_mode;
+  return {};
+}
+
 struct PlainSetting {
   std::string_view names;
   std::size_t shortest;
@@ -85,7 +124,11 @@ constexpr PlainSetting plain_settings[] = {
     {"NewName", 4, set_text<&EditPolicy::new_name>},
     {"Organization", 1, set_text<&EditPolicy::organization>},
     {"Parent", 4, set_text<&EditPolicy::parent>},
-    {"Priority", 3, set_parsed<weight_of<0>, &EditPolicy::priority>},
+    {"Priority", 3, set_priority},
+    {"MinPrioThreshold", 4, set_parsed<threshold_of, &EditPolicy::min_priority_to_reserve>},
+    {"GraceTime", 3, set_parsed<grace_time_of, &EditPolicy::grace_time>},
+    {"PreemptExemptTime", 8, set_parsed<exempt_time_of, &EditPolicy::preempt_exempt_time>},
+    {"PreemptMode", 8, set_preempt_mode},
 };
 
 struct ListCondition {
@@ -163,7 +206,8 @@ Result<> change_minutes(EditPolicy& edit, const Setting& setting, std::string_vi
   std::optional<LimitName> name = find_limit_name(setting.key, Spelling::Whole);
   if (is_usage) name = LimitName{&rule_of(is_one_of(setting.key, "WallUsed") ? Limit::GrpWall : Limit::GrpTresMins)};
   if (!name || (name->rule->limit != Limit::GrpWall && name->rule->limit != Limit::GrpTresMins)) {
-    return fail(compose("Only QOS, Flags, GrpTRESMins, GrpWall, TRESMinsUsed and WallUsed take += and -=: {}", word));
+    return fail(
+        compose("Only QOS, Flags, Preempt, GrpTRESMins, GrpWall, TRESMinsUsed and WallUsed take += and -=: {}", word));
   }
   if (setting.operation == Operator::Assign)
     return fail(compose("{} takes += or -=; RawUsage=0 resets it", setting.key));
@@ -178,10 +222,7 @@ Result<> change_minutes(EditPolicy& edit, const Setting& setting, std::string_vi
 }
 
 bool is_unused(const EditPolicy& edit, const Setting& setting) {
-  if (is_one_of(setting.key, refused_settings))
-    return setting.value.empty() || is_one_of(setting.value, values_for_off);
-  if (edit.entity != PolicyEntity::Qos && (abbreviates(setting.key, "Priority", 3) || is_one_of(setting.key, "Flags")))
-    return true;
+  if (edit.entity != PolicyEntity::Qos && is_one_of(setting.key, "Flags")) return true;
   return abbreviates(setting.key, unused_settings, 6) || is_one_of(setting.key, "WCKey");
 }
 
@@ -194,7 +235,10 @@ Result<> apply_setting(EditPolicy& edit, const Setting& setting, std::string_vie
     edit.unused.emplace_back(setting.key);
     return {};
   }
-  if (is_one_of(setting.key, refused_settings)) return not_supported(setting.key);
+  if (is_one_of(setting.key, "Preempt")) {
+    change_list(edit.preempts, setting);
+    return {};
+  }
   if (abbreviates(setting.key, "Flags", 2)) return change_flags(edit, setting);
   if (abbreviates(setting.key, "QosLevel")) {
     change_list(edit.qos, setting);
