@@ -32,7 +32,6 @@ target_include_directories(trestle_command_parsers SYSTEM PUBLIC ${fmt_headers})
 
 # Replies into text. No I/O either.
 add_library(trestle_command_reports STATIC
-  reports/fields.cpp
   reports/job_fields.cpp
   reports/job_json.cpp
   reports/job_records.cpp
@@ -46,6 +45,7 @@ add_library(trestle_command_reports STATIC
   reports/policy_dump.cpp
   reports/policy_rows.cpp
   reports/policy_table.cpp
+  reports/sheet.cpp
   reports/table.cpp
   reports/transactions.cpp
   reports/usage_records.cpp)

@@ -131,6 +131,21 @@ TEST(Squeue, Sorts) {
                             });
 }
 
+TEST(Squeue, AListInPartsPrintsAsAWhole) {
+  const JobList whole = queue();
+  const auto one_job_at_a_time = [&](const Command& command) -> Reply {
+    const std::uint64_t at = raw(std::get<JobsQuery>(command).from);
+    JobList part{whole.now, {whole.jobs.at(at)}};
+    if (at + 1 < whole.jobs.size()) part.more_from = JobId{at + 1};
+    return part;
+  };
+  for (const std::string options : {"", "-r -S -i", "-S -u,N", "-o '%#j|%k|%N' -S j"}) {
+    Output output;
+    run(squeue, split_words(options).value(), {{}, output, output, one_job_at_a_time});
+    EXPECT_EQ(output.text(), play("squeue " + options, whole).output) << options;
+  }
+}
+
 TEST(Squeue, NamesStayText) {
   expect_printouts(list_of({waiting_job(1, "größe 100%s"), waiting_job(2, "a\nb\x1b[2J\xC2\x9B")}),
                    {{"squeue -h -o %j", "größe 100%s\na?b?[2J?\n"}, {"squeue -h -o %4j.", "größ.\na?b?.\n"}});

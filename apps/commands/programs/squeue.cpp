@@ -17,6 +17,9 @@ constexpr std::string_view long_format = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %
 constexpr std::string_view start_format = "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
 constexpr std::string_view state_format = "%.18i %.2t";
 
+/// Few enough for their records to stay in the processor's cache.
+constexpr std::uint32_t jobs_per_part = 1024;
+
 struct QueueOptions : FilterOptions, ListingOptions {
   bool each_task = false;
   bool each_partition = false;
@@ -100,6 +103,7 @@ constexpr Option<QueueOptions> table[] = {
 /// `usual` is the format of the user's variables, which yields to every option that picks a layout.
 void choose_layout(QueueOptions& options, const TableOptions& usual) {
   if (options.sort.empty()) options.sort = options.shows_starts ? "S" : "P,t,-p";
+  options.sort += ",i";
   if (!options.format.empty()) return;
   const bool is_usual = !options.shows_starts && !options.is_long && !options.only_states && !usual.format.empty();
   options.format_has_names = is_usual && usual.format_has_names;
@@ -156,6 +160,8 @@ Result<JobsQuery> to_query(const QueueOptions& options, const Listing<JobRow>& l
   const bool lists_waiting = states.empty() || std::ranges::count(states, JobState::Pending) != 0;
   query.detailed = options.json || listing.uses(JobRow::Trait::NeedsDetails);
   query.with_forecast = lists_waiting && (options.json || listing.uses(JobRow::Trait::NeedsForecast));
+  // Each part would cost a forecast of its own, and JSON is written from whole records.
+  if (!query.with_forecast && !options.json) query.most_jobs = jobs_per_part;
   if (options.filter.nodes.empty()) return query;
   auto nodes = node_names(options.filter.nodes, cluster);
   TRESTLE_TRY(nodes);
@@ -168,23 +174,31 @@ Result<Exit> list_once(const Call& call, const QueueOptions& options, const List
                              listing.uses(JobRow::Trait::NeedsCluster);
   const auto cluster = needs_cluster ? call.ask_for<ClusterInfo>(ClusterQuery{}) : ClusterInfo{};
   TRESTLE_TRY(cluster);
-  const auto query = to_query(options, listing, *cluster);
-  TRESTLE_TRY(query);
-  auto list = call.ask_for<JobList>(*query);
-  TRESTLE_TRY(list);
-  if (options.matches_nothing) list->jobs.clear();
-  // Only a lone id must exist. Tools name one twice when they want no error.
-  if (options.filter.jobs.size() == 1 && !list->unknown.empty()) return report_unknown_job(call);
-  style.now = list->now;
   style.cluster = &*cluster;
-  const auto rows = job_rows(list->jobs, style);
-  TRESTLE_TRY(rows);
-  if (options.json) {
-    print_jobs_as_json(call.output, *rows, list->now, call.name);
-  } else {
-    listing.print(call.output, *rows);
+  auto query = to_query(options, listing, *cluster);
+  TRESTLE_TRY(query);
+  Sheet sheet;
+  while (true) {
+    auto list = call.ask_for<JobList>(*query);
+    TRESTLE_TRY(list);
+    // Only a lone id must exist. Tools name one twice when they want no error.
+    if (options.filter.jobs.size() == 1 && !list->unknown.empty()) return report_unknown_job(call);
+    if (options.matches_nothing) *list = {.now = list->now};
+    style.now = list->now;
+    const auto rows = job_rows(list->jobs, style, sheet.rows);
+    TRESTLE_TRY(rows);
+    if (const std::optional<JobId> next = list->more_from) {
+      TRESTLE_TRY(listing.set_aside(sheet, *rows));
+      query->from = *next;
+      continue;
+    }
+    if (options.json) {
+      print_jobs_as_json(call.output, *rows, list->now, call.name);
+    } else {
+      listing.print(call.output, *rows, std::move(sheet));
+    }
+    return Exit::Success;
   }
-  return Exit::Success;
 }
 
 Result<Exit> list_jobs(const Call& call) {

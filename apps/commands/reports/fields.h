@@ -9,13 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "apps/commands/reports/sheet.h"
 #include "apps/commands/reports/table.h"
 #include "apps/commands/syntax/options.h"
 #include "trestle/text.h"
 
 namespace trestle::commands {
-
-using TextOrder = bool (*)(std::string_view left, std::string_view right);
 
 template <class Row>
 struct Field {
@@ -26,7 +25,8 @@ struct Field {
   std::int64_t (*number)(const Row&) = nullptr;  ///< What it sorts by. Null sorts by `text`.
   typename Row::Trait trait{};                   ///< What else one kind of table needs to know.
   bool is_never_cut = false;
-  TextOrder precedes = nullptr;  ///< How `text` sorts. Null is alphabetical.
+  TextOrder precedes = nullptr;                       ///< How `text` sorts. Null is alphabetical.
+  std::int64_t (*next_number)(const Row&) = nullptr;  ///< What it sorts by where `number` ties.
 
   std::string show(const Row& row) const { return text != nullptr ? text(row) : std::to_string(number(row)); }
 };
@@ -51,13 +51,6 @@ inline constexpr auto set_format = [](auto& target, const Given& given) -> Resul
   target.format_has_names = HasNames;
   return {};
 };
-
-/// The rank of each of `count` texts, by default alphabetical. Equal texts have equal ranks.
-std::vector<std::int64_t> rank_texts(std::size_t count, const std::function<std::string(std::size_t)>& text_of,
-                                     TextOrder precedes = nullptr);
-
-/// The order of `count` rows by each key in turn. Rows that tie keep their order.
-std::vector<std::uint32_t> order_by(std::size_t count, std::span<const std::vector<std::int64_t>> keys);
 
 /// A format and a sort order, with their fields looked up once.
 template <class Row>
@@ -92,34 +85,46 @@ class Listing {
            std::ranges::any_of(sorted_by_, [&](const SortKey& key) { return key.field->trait == trait; });
   }
 
-  /// Rows that tie are printed in the order given.
-  void print(Output& output, std::span<const Row> rows) const {
-    std::vector<std::vector<std::int64_t>> keys;
-    keys.reserve(sorted_by_.size());
-    for (const SortKey& key : sorted_by_) keys.push_back(key.values(rows));
-    const std::vector<std::uint32_t> order = order_by(rows.size(), keys);
-    print_table(output, layout_, rows.size(),
-                [&](std::size_t row, std::size_t column) { return shown_[column]->show(rows[order[row]]); });
+  /// Keeps what `print` needs of some rows, so that they can be freed.
+  Result<> set_aside(Sheet& sheet, std::span<const Row> rows) const {
+    add_keys(sheet, rows);
+    for (const Row& row : rows) {
+      for (const Field<Row>* field : shown_) {
+        if (sheet.add_cell(field->show(row))) continue;
+        return fail("The table is over " + std::to_string(Sheet::max_bytes >> 20) + " MiB: ask for less");
+      }
+    }
+    sheet.rows += rows.size();
+    return {};
+  }
+
+  /// Prints `rows` among those that were set aside. Rows that tie are printed in the order given.
+  void print(Output& output, std::span<const Row> rows, Sheet sheet = {}) const {
+    add_keys(sheet, rows);
+    const std::vector<std::uint32_t> order = sheet.sort(sheet.rows + rows.size());
+    print_table(output, layout_, order.size(), [&](std::size_t place, std::size_t column) {
+      const std::size_t row = order[place];
+      return row < sheet.rows ? std::string(sheet.cell(row * shown_.size() + column))
+                              : shown_[column]->show(rows[row - sheet.rows]);
+    });
   }
 
  private:
   struct SortKey {
     const Field<Row>* field;
+    std::int64_t (*number)(const Row&);  ///< Null sorts by the field's text.
     bool descends;
-
-    /// Worked out once, so that a comparison reads only numbers.
-    std::vector<std::int64_t> values(std::span<const Row> rows) const {
-      std::vector<std::int64_t> numbers;
-      if (field->number != nullptr) {
-        numbers.resize(rows.size());
-        std::ranges::transform(rows, numbers.begin(), field->number);
-      } else {
-        numbers = rank_texts(rows.size(), [&](std::size_t row) { return field->text(rows[row]); }, field->precedes);
-      }
-      if (descends) std::ranges::transform(numbers, numbers.begin(), std::negate{});
-      return numbers;
-    }
   };
+
+  void add_keys(Sheet& sheet, std::span<const Row> rows) const {
+    for (std::size_t at = 0; at < sorted_by_.size(); ++at) {
+      const SortKey& key = sorted_by_[at];
+      if (at == sheet.keys.size()) sheet.keys.emplace_back(key.descends, key.field->precedes);
+      for (const Row& row : rows) {
+        key.number != nullptr ? sheet.keys[at].add(key.number(row)) : sheet.keys[at].add(key.field->text(row));
+      }
+    }
+  }
 
   /// `keys` is a field's name or a run of letters, each perhaps after a sign.
   Result<> sort_by(Fields known, std::string_view keys) {
@@ -129,7 +134,8 @@ class Listing {
       const std::string_view key = find(known, rest) != nullptr ? rest : rest.substr(0, 1);
       const Field<Row>* field = find(known, key);
       if (field == nullptr) return fail("Invalid sort specification: " + std::string(keys));
-      sorted_by_.push_back({field, descends});
+      sorted_by_.push_back({field, field->number, descends});
+      if (field->next_number != nullptr) sorted_by_.push_back({field, field->next_number, descends});
       rest.remove_prefix(key.size());
     }
     return {};

@@ -184,7 +184,7 @@ using Row = const JobRow&;
 
 // clang-format off
 constexpr Field<JobRow> fields[] = {
-    {"JobArrayID", 'i', "JOBID", full_id, [](Row row) -> std::int64_t { return row.position; }},
+    {"JobArrayID", 'i', "JOBID", full_id, number_from<leading_id>, {}, false, nullptr, task_order},
     {"JobID", 'A', "JOBID", nullptr, number<&JobInfo::id>},
     {"ArrayJobID", 'F', "ARRAY_JOB_ID", nullptr, number_from<leading_id>},
     {"ArrayTaskID", 'K', "ARRAY_TASK_ID", task_id, task_order},

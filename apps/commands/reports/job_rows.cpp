@@ -40,15 +40,17 @@ std::vector<Placed> in_order_of_ids(std::span<const JobInfo> jobs, const JobStyl
 
 }  // namespace
 
-Result<std::vector<JobRow>> job_rows(std::span<const JobInfo> jobs, const JobStyle& style) {
+Result<std::vector<JobRow>> job_rows(std::span<const JobInfo> jobs, const JobStyle& style, std::uint64_t earlier_rows) {
   std::uint64_t count = 0;
   for (const JobInfo& job : jobs) count += most_rows(job, style);
-  if (count > max_job_rows) return fail(compose("{} rows are too many to list: the most is {}", count, max_job_rows));
+  if (earlier_rows + count > max_job_rows) {
+    return fail(compose("{} rows are too many to list: the most is {}", earlier_rows + count, max_job_rows));
+  }
 
   std::vector<JobRow> rows;
   rows.reserve(count);
   for (const auto& [place, job] : in_order_of_ids(jobs, style)) {
-    JobRow row{.job = job, .style = &style, .position = static_cast<std::uint32_t>(rows.size())};
+    JobRow row{.job = job, .style = &style};
     if (!job->indices.empty() && (style.row_for_each_task || job->has_started)) row.index = place.second;
     if (!is_split_by_partition(*job, style)) {
       rows.push_back(row);

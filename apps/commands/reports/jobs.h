@@ -33,14 +33,15 @@ struct JobRow {
   const JobInfo* job = nullptr;
   const JobStyle* style = nullptr;
   std::optional<TaskIndex> index;          ///< Set if the row is one task of an array.
-  std::uint32_t position = 0;              ///< In the order of ids and indices.
   const std::string* partition = nullptr;  ///< Set if the row is for one of the job's partitions.
 };
 
 std::span<const Field<JobRow>> job_fields();
 
-/// The rows in the order of ids and indices. They point into `jobs` and `style`.
-Result<std::vector<JobRow>> job_rows(std::span<const JobInfo> jobs, const JobStyle& style);
+/// The rows in the order of ids and indices. They point into `jobs` and `style`. `earlier_rows` count toward
+/// the limit.
+Result<std::vector<JobRow>> job_rows(std::span<const JobInfo> jobs, const JobStyle& style,
+                                     std::uint64_t earlier_rows = 0);
 
 /// The job must be detailed. `with_shares` adds each node's CPUs and devices.
 void print_job_record(Output& output, const JobRow& row, RecordStyle style, bool with_shares);
