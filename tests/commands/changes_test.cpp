@@ -73,6 +73,21 @@ TEST(Scontrol, ReadsUpdates) {
        }},
       {"scontrol update job=1 EndTime=now+1hour",
        [](Update update) { return update.end_time > std::chrono::system_clock::now(); }},
+      {"scontrol update job=1 StartTime=now+60 Deadline=now+120 Dependency=",
+       [](Update update) {
+         return update.deadline == update.begin.value() + Seconds{60} && update.dependencies->empty();
+       }},
+      {"scontrol update job=1 Features=a&b Prefer=c Reservation=",
+       [](Update update) { return update.constraint == "a&b" && update.prefer == "c" && update.reservation == ""; }},
+      {"scontrol update job=1 MailType=NONE MailUser=a",
+       [](Update update) { return update.mail_events.value().empty() && update.mail_user == "a"; }},
+      {"scontrol update job=1 Switches=2@1:30 MinTmpDiskNode=1G",
+       [](Update update) {
+         return update.switches == 2U && update.switch_wait == Seconds{90} && update.tmp_disk == 1024;
+       }},
+      {"scontrol update job=1 Priority=7", [](Update update) { return update.priority == 7U && !update.hold; }},
+      {"scontrol update job=1 Priority=0",
+       [](Update update) { return !update.priority && update.hold == Hold::Administrator; }},
       {"scontrol hold 1,2 3",
        [](Update update) { return ids(update.jobs) == "1 2 3" && update.hold == Hold::Administrator; }},
       {"scontrol uhold jobid=4", [](Update update) { return ids(update.jobs) == "4" && update.hold == Hold::User; }},
