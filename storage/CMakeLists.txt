@@ -3,6 +3,8 @@ find_package(RocksDB REQUIRED)
 
 add_library(trestle_storage STATIC
   audit.cpp
+  history_index.cpp
+  history_search.cpp
   journal.cpp
   payload_cache.cpp
   reader.cpp
@@ -11,4 +13,4 @@ add_library(trestle_storage STATIC
   rocks_store.cpp
   round_record.cpp)
 trestle_expose_folder(trestle_storage PUBLIC storage)
-target_link_libraries(trestle_storage PUBLIC trestle_engine PRIVATE absl::node_hash_map RocksDB::rocksdb-shared)
+target_link_libraries(trestle_storage PUBLIC trestle_engine PRIVATE absl::flat_hash_map absl::node_hash_map RocksDB::rocksdb-shared)

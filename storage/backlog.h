@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -35,6 +36,8 @@ struct Backlog {
   std::uint64_t logged_records = 0;
 
   std::deque<std::pair<std::uint64_t, Time>> receipt_rounds;
+  // Of the runs that were recovered without a node that has left the configuration, for when they enter history.
+  std::map<RunId, StoredGrants> stranded_grants;
 };
 
 }  // namespace trestle::storage

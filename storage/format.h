@@ -6,6 +6,7 @@
 //   C, N             Config, Names            at each start
 //   H                Head                     by every round
 //   q ID, a ID       a QOS, an association    when it changes; a deleted one stays, empty, so its id is not reused
+//   Q ID             a QOS's name             with the QOS; never deleted, as history refers to it
 //   u NAME, i NAME   User, Incarnation        when it changes
 //   P NAME           PartitionChange          by an update, and deleted when the configuration overtakes it
 //   s UID HASH       a script or environment  with its first job, and deleted MinJobAge after its last
@@ -16,6 +17,8 @@
 //   x ID             Transaction              with the change that it records; never deleted
 //   K                Checkpoint               at a checkpoint
 //   j PAGE, r PAGE   Page of jobs, of runs    at a checkpoint, if it has changed since the last
+//   d LABEL ROUND    Drawer                   at a checkpoint: history's index by id, of the rounds before it
+//   w TIME ROUND     Stretch                  at a checkpoint: the same by time
 //
 // So a round writes a handful of keys, however many tasks it handles. Live state is the pages, then the log of the
 // rounds since the checkpoint, less the runs that those rounds put into history.
@@ -55,11 +58,16 @@ enum class Table : char {
   JobPages = 'j',
   RunPages = 'r',
   Transactions = 'x',
+  QosNames = 'Q',
+  Drawers = 'd',
+  Stretches = 'w',
 };
 
 inline constexpr std::uint64_t ids_per_page = 256;
 inline constexpr std::size_t records_per_pack = 256;
-inline constexpr std::size_t records_per_chunk = 4096;
+inline constexpr std::size_t records_per_chunk = 256;  // To find one record, its whole chunk is read.
+inline constexpr std::uint64_t ids_per_drawer = 1024;
+inline constexpr std::size_t chunks_per_stretch = 64;
 
 template <class... Numbers>
 std::string key_of(Table table, Numbers... numbers) {
@@ -81,6 +89,8 @@ inline std::uint64_t first_number(std::string_view key) {
   return number;
 }
 
+inline std::uint64_t second_number(std::string_view key) { return key.size() > 8 ? first_number(key.substr(8)) : 0; }
+
 // Records name nodes and TRES by their place in these lists, which only grow. So they outlast any configuration.
 struct Names {
   std::vector<std::string> nodes;
@@ -92,11 +102,14 @@ struct Pack {
   std::vector<std::string_view> records;
 };
 
+using StoredAmounts = absl::InlinedVector<std::int64_t, 8>;
+
 struct StoredRoute {
   engine::AssociationId association{};
   engine::QosId qos{};
   std::string_view partition;
   Minutes time_limit{};
+  StoredAmounts requested;  // Only for history.
 };
 
 struct StoredProfile {
@@ -111,7 +124,7 @@ struct StoredProfile {
 struct StoredAssignment {
   engine::ProfileId profile{};
   std::uint32_t route = 0;
-  absl::InlinedVector<std::int64_t, 8> tres;
+  StoredAmounts tres;
   std::int64_t usage_factor = 0;
   Minutes time_limit{};
 };
@@ -137,6 +150,8 @@ struct StoredGrant {
   absl::InlinedVector<std::uint64_t, 2> units;
 };
 
+using StoredGrants = absl::InlinedVector<StoredGrant, 1>;
+
 struct StoredRun {
   RunId id{};
   JobId job{};
@@ -145,11 +160,13 @@ struct StoredRun {
   TaskIndex index = 0;
   Time start{};
   engine::AssignmentId assignment{};
-  absl::InlinedVector<StoredGrant, 1> grants;
+  StoredGrants grants;
   bool is_overdue = false;
   std::optional<KillCause> ending;
   std::shared_ptr<const engine::RunNotes> notes;
 };
+
+inline JobId own_id(const StoredRun& run) { return run.task_id == JobId{} ? run.job : run.task_id; }
 
 // In the log, runs apply first: each takes its task out of its job's segments.
 struct Page {
@@ -174,6 +191,7 @@ struct StoredDrop {
   StoredSegment tasks;
   JobState state = JobState::Cancelled;
   std::optional<Uid> cancelled_by;
+  bool is_of_array = false;
 };
 
 struct StoredArray {
@@ -183,12 +201,37 @@ struct StoredArray {
 };
 
 struct HistoryChunk {
-  enum Field : std::uint32_t { RoundTime = 1, Ends, Drops, Arrays };
+  enum Field : std::uint32_t { RoundTime = 1, Ends, Drops, Arrays, LastJob };
 
   Time time{};
   std::vector<StoredEnd> ends;
   std::vector<StoredDrop> drops;
   std::vector<StoredArray> arrays;  // Those whose last task has ended.
+  JobId last_job{};
+};
+
+// A drawer's label is its number times `shelves`, plus its shelf.
+enum class Shelf : std::uint64_t {
+  Ids,    // A drawer for each `ids_per_drawer` ids. Its ranges are of ids, less the drawer's first.
+  Tasks,  // A drawer for each array: the runs that have an id of their own. Its ranges are of indices.
+  Drops,  // The same for the tasks that never started.
+};
+inline constexpr std::uint64_t shelves = 4;
+
+struct Drawer {
+  IndexRange all;
+  Time time{};  // Of the last entry.
+  // Each is four varints: its round less the previous entry's, its chunk, its range's first, and its last less that.
+  std::string_view entries;
+};
+
+// Rounds whose chunks follow one another. Its key has the time and the number of the last.
+struct Stretch {
+  std::uint64_t first_round = 0;
+  std::uint64_t last_round = 0;
+  Time time{};
+  JobId lowest_job{};  // Of those that ended in it.
+  JobId last_job{};    // Given out by its end.
 };
 
 struct StoredReceipts {

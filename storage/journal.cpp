@@ -1,7 +1,6 @@
 #include "storage/journal.h"
 
-#include <limits>
-
+#include "storage/history_search.h"
 #include "storage/reader.h"
 #include "storage/recovery.h"
 #include "storage/round_record.h"
@@ -33,6 +32,7 @@ Result<Journal::Opened> Journal::open(std::unique_ptr<Store> store, const engine
   std::unique_ptr<Journal> journal(new Journal(std::move(store), Records(cluster, *names)));
   auto restored = recover(*journal->store_, journal->records_, journal->backlog_);
   TRESTLE_TRY(restored);
+  TRESTLE_TRY(guarded([&] { journal->index_.restore(); }));
   TRESTLE_TRY(journal->store_->write({{key_of(Table::Version), std::string(format_version)},
                                       {key_of(Table::Names), codec::encode(*names)},
                                       {key_of(Table::Config), codec::encode(cluster.config())}}));
@@ -41,55 +41,24 @@ Result<Journal::Opened> Journal::open(std::unique_ptr<Store> store, const engine
 
 Result<> Journal::commit(const engine::Effects& effects, const engine::State* snapshot) {
   if (effects.changes_nothing()) return {};
-  const bool checkpoints = effects.needs_checkpoint || wants_checkpoint_;
-  TRESTLE_TRY(store_->write(record_round(effects, checkpoints ? snapshot : nullptr, records_, backlog_)));
+  const engine::State* checkpoint = effects.needs_checkpoint || wants_checkpoint_ ? snapshot : nullptr;
+  Endings endings;
+  Batch batch = record_round(effects, checkpoint, records_, backlog_, endings);
+  if (checkpoint != nullptr) index_.save(effects.head.sequence, batch);
+  TRESTLE_TRY(store_->write(batch));
+  if (checkpoint != nullptr) index_.forget_saved();
+  index_.add(effects.head, endings);
   wants_checkpoint_ =
       backlog_.logged_rounds.size() >= max_logged_rounds || backlog_.logged_records >= max_logged_records;
   return {};
 }
 
 Result<> Journal::search(const Search& search) const {
-  Archive archive(*store_, records_);
-  const auto wants = [&](JobId job, JobId task) {
-    const auto is_named = [&](JobId id) { return id == job || id == task; };
-    return (search.ids.empty() || std::ranges::any_of(search.ids, is_named)) &&
-           (!search.wants || search.wants(job, task));
-  };
-  const auto visit = [&](std::string_view key, std::string_view value) {
-    const auto chunk = decode<HistoryChunk>(key, value);
-    if (chunk.time < search.since) return false;
-    for (const StoredEnd& end : chunk.ends) {
-      if (wants(end.run.job, end.run.task_id))
-        search.on_run({records_.load(end, archive.assignment(end.run.assignment))});
-    }
-    for (const auto& [job, tasks, state, by] : chunk.drops) {
-      if (wants(job, job)) search.on_dropped({{archive.profile(tasks.profile), tasks.indices, chunk.time, state, by}});
-    }
-    return true;
-  };
-  const std::string last = key_of(Table::History, search.last_sequence, std::numeric_limits<std::uint64_t>::max());
-  return guarded([&] { unwrap(store_->scan(last, Store::Direction::Backward, visit)); });
+  return guarded([&] { search_history({*store_, records_, index_}, search); });
 }
 
 Result<std::optional<engine::Outcome>> Journal::find_outcome(JobId id, std::uint64_t last_sequence) const {
-  Archive archive(*store_, records_);
-  std::optional<engine::Outcome> found;
-  const auto visit = [&](std::string_view key, std::string_view value) {
-    const auto chunk = decode<HistoryChunk>(key, value);
-    for (const StoredEnd& end : chunk.ends) {
-      if (end.is_requeued || (end.run.task_id == JobId{} ? end.run.job : end.run.task_id) != id) continue;
-      found = engine::Outcome::of(records_.load(end, archive.assignment(end.run.assignment)));
-    }
-    for (const StoredDrop& drop : chunk.drops) {
-      if (drop.job == id) found = engine::Outcome::of({archive.profile(drop.tasks.profile), {}, chunk.time});
-    }
-    for (const StoredArray& array : chunk.arrays) {
-      if (array.job == id) found = {archive.profile(array.profile), true, {}, chunk.time, array.notes};
-    }
-    return !found;
-  };
-  const std::string last = key_of(Table::History, last_sequence, std::numeric_limits<std::uint64_t>::max());
-  return guarded([&] { return unwrap(store_->scan(last, Store::Direction::Backward, visit)), found; });
+  return guarded([&] { return find_in_history({*store_, records_, index_}, id, last_sequence); });
 }
 
 Result<> Journal::read_transactions(std::uint64_t last_id, const std::function<bool(Transaction)>& visit) const {

@@ -8,6 +8,7 @@
 
 #include "engine/queries/history.h"
 #include "storage/backlog.h"
+#include "storage/history_index.h"
 #include "storage/records.h"
 #include "storage/store.h"
 
@@ -39,10 +40,12 @@ class Journal final : public engine::History {
   Result<> read_transactions(std::uint64_t last_id, const std::function<bool(Transaction)>& visit) const override;
 
  private:
-  Journal(std::unique_ptr<Store> store, Records records) : store_(std::move(store)), records_(std::move(records)) {}
+  Journal(std::unique_ptr<Store> store, Records records)
+      : store_(std::move(store)), records_(std::move(records)), index_(*store_) {}
 
   std::unique_ptr<Store> store_;
   Records records_;
+  HistoryIndex index_;
   Backlog backlog_;
   std::atomic<bool> wants_checkpoint_ = false;
 };

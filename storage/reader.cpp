@@ -9,7 +9,7 @@ void report_damage(std::string_view key) {
                                                key.substr(0, 1), "' is missing or malformed")}};
 }
 
-std::string_view Archive::find_record(Table table, Packs& packs, std::uint64_t id) const {
+std::string_view Archive::find_record(Table table, Packs& packs, std::uint64_t id) {
   const auto holds_it = [&](Packs::iterator loaded) {
     return loaded != packs.end() && id - loaded->first < loaded->second.pack.records.size();
   };
@@ -19,6 +19,7 @@ std::string_view Archive::find_record(Table table, Packs& packs, std::uint64_t i
         store_.scan(key_of(table, id), Store::Direction::Backward, [&](std::string_view key, std::string_view value) {
           loaded = packs.insert_or_assign(first_number(key), LoadedPack{std::string(value)}).first;
           loaded->second.pack = decode<Pack>(key, loaded->second.bytes);
+          pack_bytes_ += value.size();
           return false;
         }));
     if (!holds_it(loaded)) report_damage(key_of(table, id));
@@ -38,6 +39,11 @@ const std::shared_ptr<engine::Profile>& Archive::profile(engine::ProfileId id) {
   if (!latest || *latest != *submission->origin) latest = submission->origin;
   submission->origin = latest;
   stored.submission = std::move(submission);
+  if (keeps_ == Keeps::NamedTres) {
+    auto& by_route = requested_.emplace_back();
+    by_route.reserve(stored.routes.size());
+    for (const StoredRoute& route : stored.routes) by_route.push_back(records_.describe(route.requested));
+  }
   return profiles_.emplace_back(std::make_shared<engine::Profile>(Records::load(id, stored)));
 }
 
@@ -48,6 +54,7 @@ const std::shared_ptr<engine::Assignment>& Archive::assignment(engine::Assignmen
   const auto stored = decode<StoredAssignment>(key, find_record(Table::Assignments, assignment_packs_, raw(id)));
   const auto& its_profile = profile(stored.profile);
   if (stored.route >= its_profile->routes.size()) report_damage(key);
+  if (keeps_ == Keeps::NamedTres) held_.push_back(records_.describe(stored.tres));
   return assignments_.emplace_back(std::make_shared<engine::Assignment>(records_.load(id, stored, its_profile)));
 }
 

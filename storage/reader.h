@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <unordered_map>
 
 #include "storage/records.h"
@@ -61,10 +62,22 @@ void read_each(const Store& store, const std::string& start, Visit visit) {
 // Finds the profiles and assignments that other records refer to, and makes each once.
 class Archive {
  public:
-  Archive(const Store& store, const Records& records) : store_(store), records_(records) {}
+  enum class Keeps { Records, NamedTres };
+
+  Archive(const Store& store, const Records& records, Keeps keeps = Keeps::Records)
+      : store_(store), records_(records), keeps_(keeps) {}
 
   const std::shared_ptr<engine::Profile>& profile(engine::ProfileId id);
   const std::shared_ptr<engine::Assignment>& assignment(engine::AssignmentId id);
+
+  // With `Keeps::NamedTres`, of a record that it has made.
+  std::span<const TresAmount> requested(engine::ProfileId id, std::uint32_t route) const {
+    return requested_[profile_places_.at(id)][route];
+  }
+  std::span<const TresAmount> held(engine::AssignmentId id) const { return held_[assignment_places_.at(id)]; }
+
+  // Roughly, the memory that it holds.
+  std::size_t bytes() const { return 2 * pack_bytes_ + profiles_.size() * 2 * sizeof(engine::Profile); }
 
   // All that it has made, in the order in which they were asked for.
   void hand_over(engine::Restored& restored) &&;
@@ -76,16 +89,20 @@ class Archive {
   };
   using Packs = std::map<std::uint64_t, LoadedPack, std::greater<>>;
 
-  std::string_view find_record(Table table, Packs& packs, std::uint64_t id) const;
+  std::string_view find_record(Table table, Packs& packs, std::uint64_t id);
 
   const Store& store_;
   const Records& records_;
+  Keeps keeps_;
+  std::size_t pack_bytes_ = 0;
   Packs profile_packs_;
   Packs assignment_packs_;
   std::unordered_map<engine::ProfileId, std::size_t> profile_places_;
   std::unordered_map<engine::AssignmentId, std::size_t> assignment_places_;
   std::vector<std::shared_ptr<engine::Profile>> profiles_;
   std::vector<std::shared_ptr<engine::Assignment>> assignments_;
+  std::vector<absl::InlinedVector<std::vector<TresAmount>, 1>> requested_;  // As `profiles_`, by route.
+  std::vector<std::vector<TresAmount>> held_;                               // As `assignments_`.
   std::unordered_map<Uid, std::shared_ptr<const engine::Origin>> latest_origins_;
 };
 

@@ -37,13 +37,37 @@ Records::Numbering::Numbering(const std::vector<std::string_view>& configured, s
 
 Records::Records(const Cluster& cluster, Names& names)
     : nodes_(node_names(cluster.config()), names.nodes),
-      tres_({cluster.tres().names().begin(), cluster.tres().names().end()}, names.tres) {}
+      tres_({cluster.tres().names().begin(), cluster.tres().names().end()}, names.tres),
+      names_(names) {}
 
-StoredProfile Records::store(const std::shared_ptr<const Profile>& profile) {
+std::string_view Records::node_name(std::uint32_t stored) const {
+  return stored < names_.nodes.size() ? std::string_view(names_.nodes[stored]) : "?";
+}
+
+std::vector<TresAmount> Records::describe(const StoredAmounts& stored) const {
+  std::vector<TresAmount> described;
+  described.reserve(first_named_tres);
+  for (std::size_t at = 0; at < std::min(stored.size(), names_.tres.size()); ++at) {
+    if (stored[at] != 0) described.push_back({names_.tres[at], stored[at]});
+  }
+  return described;
+}
+
+StoredAmounts Records::store(const Amounts& amounts) const {
+  StoredAmounts stored;
+  for (TresId tres = 0; tres < amounts.size(); ++tres) {
+    if (amounts[tres] != 0) grown_to(stored, tres_.stored[tres]) = amounts[tres];
+  }
+  return stored;
+}
+
+StoredProfile Records::store(const std::shared_ptr<const Profile>& profile) const {
   StoredProfile stored{profile->submission, {profile, &profile->settings}, {},
                        profile->eligible,   profile->accrues_since,        profile->reservation};
-  for (const Route& route : profile->routes)
-    stored.routes.push_back({route.key.association, route.key.qos, route.key.partition, route.time_limit});
+  for (const Route& route : profile->routes) {
+    stored.routes.push_back({route.key.association, route.key.qos, route.key.partition, route.time_limit,
+                             route.demand ? store(route.demand->least.total) : StoredAmounts()});
+  }
   return stored;
 }
 
@@ -63,11 +87,8 @@ StoredJob Records::store(const Job& job) {
 }
 
 StoredAssignment Records::store(const Assignment& assignment) const {
-  StoredAssignment stored{assignment.profile->id, assignment.route, {}, assignment.usage_factor, assignment.time_limit};
-  for (TresId tres = 0; tres < assignment.tres.size(); ++tres) {
-    if (assignment.tres[tres] != 0) grown_to(stored.tres, tres_.stored[tres]) = assignment.tres[tres];
-  }
-  return stored;
+  return {assignment.profile->id, assignment.route, store(assignment.tres), assignment.usage_factor,
+          assignment.time_limit};
 }
 
 Assignment Records::load(AssignmentId id, const StoredAssignment& stored,
@@ -101,7 +122,7 @@ StoredRun Records::store(const Run& run) const {
 }
 
 Run Records::load(const StoredRun& stored, std::shared_ptr<const Assignment> assignment) const {
-  const JobId task_id = stored.task_id == JobId{} ? stored.job : stored.task_id;
+  const JobId task_id = own_id(stored);
   Run run{stored.id,
           task_id,
           stored.id_mark == JobId{} ? task_id : stored.id_mark,

@@ -14,7 +14,7 @@ class Records {
   // Adds to `names` what it lacks.
   Records(const engine::Cluster& cluster, Names& names);
 
-  static StoredProfile store(const std::shared_ptr<const engine::Profile>& profile);
+  StoredProfile store(const std::shared_ptr<const engine::Profile>& profile) const;
   static StoredJob store(const engine::Job& job);
   StoredAssignment store(const engine::Assignment& assignment) const;
   StoredRun store(const engine::Run& run) const;
@@ -29,7 +29,13 @@ class Records {
   engine::EndedRun load(const StoredEnd& stored, std::shared_ptr<const engine::Assignment> assignment) const;
   engine::SavedUsage load(const StoredUsage& stored, Time time) const;
 
+  // These two know the nodes and TRES that have left, too.
+  std::string_view node_name(std::uint32_t stored) const;
+  std::vector<TresAmount> describe(const StoredAmounts& stored) const;
+
  private:
+  StoredAmounts store(const engine::Amounts& amounts) const;
+
   struct Numbering {
     std::vector<std::uint32_t> stored;                  // By the configuration's number.
     std::vector<std::optional<std::uint32_t>> current;  // By the stored number.
@@ -42,6 +48,7 @@ class Records {
 
   Numbering nodes_;
   Numbering tres_;
+  Names names_;
 };
 
 }  // namespace trestle::storage

@@ -11,15 +11,15 @@ constexpr std::size_t usual_record_bytes = 80;
 
 class RoundRecord {
  public:
-  RoundRecord(const Effects& effects, const Records& records, Backlog& backlog)
-      : effects_(effects), sequence_(effects.head.sequence), records_(records), backlog_(backlog) {}
+  RoundRecord(const Effects& effects, const Records& records, Backlog& backlog, Endings& endings)
+      : effects_(effects), sequence_(effects.head.sequence), records_(records), backlog_(backlog), endings_(endings) {}
 
   Batch write(const State* checkpoint) && {
     put(key_of(Table::Head), effects_.head);
     add_policy();
     for (const Incarnation& each : effects_.incarnations) put(named_key(Table::Incarnations, each.node), each);
     for (const auto& [key, bytes] : effects_.payloads) batch_.push_back({payload_key(key), bytes});
-    add_packs(Table::Profiles, effects_.profiles, [](const auto& profile) { return Records::store(profile); });
+    add_packs(Table::Profiles, effects_.profiles, [&](const auto& profile) { return records_.store(profile); });
     add_packs(Table::Assignments, effects_.assignments,
               [&](const auto& assignment) { return records_.store(*assignment); });
     add_log();
@@ -46,7 +46,10 @@ class RoundRecord {
     for (const std::string& name : effects_.lapsed_partitions) batch_.push_back({named_key(Table::Partitions, name)});
     for (const PartitionChange& change : effects_.partitions)
       put(named_key(Table::Partitions, change.changed.name), change);
-    for (const auto& change : effects_.policy.qos) put(key_of(Table::Qos, raw(change.key)), change);
+    for (const auto& change : effects_.policy.qos) {
+      put(key_of(Table::Qos, raw(change.key)), change);
+      if (change.record) batch_.push_back({key_of(Table::QosNames, raw(change.key)), change.record->name});
+    }
     for (const auto& change : effects_.policy.associations) put(key_of(Table::Associations, raw(change.key)), change);
     for (const auto& [name, user] : effects_.policy.users) {
       batch_.push_back({named_key(Table::Users, name), user ? std::optional(codec::encode(*user)) : std::nullopt});
@@ -90,28 +93,34 @@ class RoundRecord {
 
   void add_history() {
     const std::size_t count = effects_.ended.size() + effects_.dropped.size() + effects_.finished_arrays.size();
+    endings_.reserve(count);
     std::size_t written = 0;
     const auto add = [&](HistoryChunk::Field field, const auto& record) {
       if (written % records_per_chunk == 0) {
         std::string& chunk = open(key_of(Table::History, sequence_, written / records_per_chunk),
                                   std::min(count - written, records_per_chunk));
         codec::encode_item(HistoryChunk::RoundTime, effects_.head.time, chunk);
+        codec::encode_item(HistoryChunk::LastJob, effects_.head.last_job, chunk);
       }
-      ++written;
+      endings_.add(record, static_cast<std::uint32_t>(written++ / records_per_chunk));
       codec::encode_item(field, record, *batch_.back().value);
     };
     pipeline(
         effects_.ended, [](const EndedRun& ended) { prefetch(ended.run.get()); },
         [](const EndedRun& ended) { prefetch(ended.run->assignment.get()); },
         [&](const EndedRun& ended) {
-          add(HistoryChunk::Ends, records_.store(ended));
+          StoredEnd end = records_.store(ended);
+          if (auto stranded = backlog_.stranded_grants.extract(end.run.id))
+            end.run.grants = std::move(stranded.mapped());
+          add(HistoryChunk::Ends, end);
           note_change(*ended.run);
         });
     for (const DroppedTasks& dropped : effects_.dropped) {
       add(HistoryChunk::Drops, StoredDrop{dropped.profile->submission->id,
                                           {dropped.profile->id, dropped.indices},
                                           dropped.state,
-                                          dropped.cancelled_by});
+                                          dropped.cancelled_by,
+                                          dropped.profile->submission->array.has_value()});
     }
     for (const Outcome& array : effects_.finished_arrays) {
       add(HistoryChunk::Arrays, StoredArray{array.profile->submission->id, array.profile->id, array.notes});
@@ -149,7 +158,8 @@ class RoundRecord {
     add_pages(Table::RunPages, Page::Runs, backlog_.changed_run_pages, state.runs,
               [&](const Run& run) { return records_.store(run); });
     for (const std::uint64_t round : backlog_.logged_rounds) batch_.push_back({key_of(Table::Log, round)});
-    backlog_ = {.receipt_rounds = std::move(backlog_.receipt_rounds)};
+    backlog_ = {.receipt_rounds = std::move(backlog_.receipt_rounds),
+                .stranded_grants = std::move(backlog_.stranded_grants)};
 
     Checkpoint checkpoint{sequence_, state.head.time};
     state.counters.for_each([&](CounterId id, const Counter& counter) {
@@ -164,13 +174,15 @@ class RoundRecord {
   std::uint64_t sequence_;
   const Records& records_;
   Backlog& backlog_;
+  Endings& endings_;
   Batch batch_;
 };
 
 }  // namespace
 
-Batch record_round(const Effects& effects, const State* checkpoint, const Records& records, Backlog& backlog) {
-  return RoundRecord(effects, records, backlog).write(checkpoint);
+Batch record_round(const Effects& effects, const State* checkpoint, const Records& records, Backlog& backlog,
+                   Endings& endings) {
+  return RoundRecord(effects, records, backlog, endings).write(checkpoint);
 }
 
 }  // namespace trestle::storage

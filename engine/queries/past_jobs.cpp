@@ -197,25 +197,34 @@ void keep_unknown(JobList& list, const std::set<JobId>& unknown) {
   list.unknown.assign(unknown.begin(), unknown.end());
 }
 
+Result<> strike_lately_ended(const State& state, const History& history, Time since, std::vector<JobId>& ids) {
+  std::vector<JobId> unknown;
+  for (const JobId id : ids) {
+    const auto outcome = history.find_outcome(id, state.head.sequence);
+    TRESTLE_TRY(outcome);
+    if (!*outcome || (*outcome)->end < since) unknown.push_back(id);
+  }
+  ids = std::move(unknown);
+  return {};
+}
+
 }  // namespace
 
 Result<> list_lately_ended(const State& state, const History& history, const Caller& caller, const JobsQuery& query,
                            const Describe& describe, JobList& list) {
   const std::vector<JobState>& states = query.filter.states;
-  const bool lists_ended = std::ranges::any_of(states, has_ended);
-  if (!lists_ended && (list.unknown.empty() || list.unknown.front() > state.head.last_job)) return {};
+  const Time since = state.head.time - state.cluster->config().min_job_age;
+  if (std::ranges::none_of(states, has_ended)) return strike_lately_ended(state, history, since, list.unknown);
 
   PastRows rows(state, caller, query, describe, list);
   std::set<JobId> unknown(list.unknown.begin(), list.unknown.end());
-  History::Search search = rows.search(state.head.time - state.cluster->config().min_job_age);
-  if (!lists_ended) search.ids = list.unknown;
-  search.has_enough = [&] { return !lists_ended && unknown.empty(); };
+  History::Search search = rows.search(since);
   Overtaken overtaken;
   std::set<JobId> live;
   search.wants = [&](JobId job, JobId task) {
     unknown.erase(job);
     unknown.erase(task);
-    if (!lists_ended || job < query.from || (list.more_from && job >= *list.more_from)) return false;
+    if (job < query.from || (list.more_from && job >= *list.more_from)) return false;
     if (const Job* found = state.jobs.find(job); found != nullptr && live.insert(job).second)
       overtaken.add(state, *found);
     return true;
