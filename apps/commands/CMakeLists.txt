@@ -7,6 +7,7 @@ add_library(trestle_command_parsers STATIC
   requests/cancellation.cpp
   requests/control.cpp
   requests/directives.cpp
+  requests/history.cpp
   requests/job_changes.cpp
   requests/job_draft.cpp
   requests/job_environment.cpp
@@ -32,6 +33,9 @@ target_include_directories(trestle_command_parsers SYSTEM PUBLIC ${fmt_headers})
 
 # Replies into text. No I/O either.
 add_library(trestle_command_reports STATIC
+  reports/history_fields.cpp
+  reports/history_json.cpp
+  reports/history_rows.cpp
   reports/job_fields.cpp
   reports/job_json.cpp
   reports/job_records.cpp
@@ -56,6 +60,7 @@ add_library(trestle_command_programs STATIC
   programs/identity.cpp
   programs/input.cpp
   programs/program.cpp
+  programs/sacct.cpp
   programs/sacctmgr.cpp
   programs/sbatch.cpp
   programs/scancel.cpp
@@ -85,6 +90,6 @@ endif()
 
 set(slurm_names ${PROJECT_BINARY_DIR}/libexec/trestle/slurm)
 file(MAKE_DIRECTORY ${slurm_names})
-foreach(name IN ITEMS sacctmgr sbatch scancel scontrol sinfo sprio squeue sshare)
+foreach(name IN ITEMS sacct sacctmgr sbatch scancel scontrol sinfo sprio squeue sshare)
   file(CREATE_LINK ../../../bin/trestle ${slurm_names}/${name} SYMBOLIC)
 endforeach()

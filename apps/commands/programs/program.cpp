@@ -80,7 +80,8 @@ std::string Call::time_pattern() const {
 }
 
 std::span<const Program* const> programs() {
-  static constexpr const Program* all[] = {&sbatch, &squeue, &scancel, &scontrol, &sinfo, &sacctmgr, &sprio, &sshare};
+  static constexpr const Program* all[] = {&sbatch, &squeue,   &scancel, &scontrol, &sinfo,
+                                           &sacct,  &sacctmgr, &sprio,   &sshare};
   return all;
 }
 

@@ -57,6 +57,7 @@ struct Program {
   std::vector<std::string_view> (*describe_commands)() = nullptr;  ///< A line of usage for each, if it has any.
 };
 
+extern const Program sacct;
 extern const Program sacctmgr;
 extern const Program sbatch;
 extern const Program scancel;

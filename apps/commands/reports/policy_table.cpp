@@ -209,14 +209,7 @@ void lay_out(Column& column, const Content& content, const PolicySelection& sele
 }  // namespace
 
 void apply_style(Layout& layout, const AccountingLine& line) {
-  const bool is_parsable = line.parsable || line.parsable_without_end;
-  layout.has_header = !line.no_header;
-  layout.is_ruled = !is_parsable;
-  for (Column& column : layout.columns) {
-    column.suffix = is_parsable ? "|" : " ";
-    if (is_parsable) column.width = 0;
-  }
-  if (line.parsable_without_end) layout.columns.back().suffix.clear();
+  AccountingStyle{line.no_header, line.parsable, line.parsable_without_end}.apply(layout);
 }
 
 Result<> print_policy_table(Output& output, const PolicyInfo& policy, const PolicySelection& selection,

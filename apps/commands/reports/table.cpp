@@ -121,6 +121,17 @@ Result<Layout> parse_accounting_format(std::string_view format) {
   return unless_empty(std::move(layout));
 }
 
+void AccountingStyle::apply(Layout& layout) const {
+  const bool is_parsable = parsable || parsable_without_end;
+  layout.has_header = !no_header;
+  layout.is_ruled = !is_parsable;
+  for (Column& column : layout.columns) {
+    column.suffix = is_parsable ? delimiter : " ";
+    if (is_parsable) column.width = 0;
+  }
+  if (parsable_without_end) layout.columns.back().suffix.clear();
+}
+
 void print_table(Output& output, Layout layout, std::size_t rows, const CellText& cell) {
   std::vector<Column>& columns = layout.columns;
   for (std::size_t at = 0; at < columns.size(); ++at) {

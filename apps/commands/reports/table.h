@@ -40,6 +40,16 @@ Result<Layout> parse_name_format(std::string_view format);
 /// Reads `Account%20,User%-8,QOS`. A column with no width gets 0.
 Result<Layout> parse_accounting_format(std::string_view format);
 
+/// How `sacct` and `sacctmgr` print a table.
+struct AccountingStyle {
+  bool no_header = false;
+  bool parsable = false;
+  bool parsable_without_end = false;
+  std::string_view delimiter = "|";
+
+  void apply(Layout& layout) const;
+};
+
 using CellText = std::function<std::string(std::size_t row, std::size_t column)>;
 
 void print_table(Output& output, Layout layout, std::size_t rows, const CellText& cell);
