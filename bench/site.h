@@ -56,6 +56,10 @@ class Site final : public Executor {
     }
   }
 
+  void advance(Time time) {
+    scheduler_->advance(time, {}, [](const std::vector<Reply>& /*replies*/) {});
+  }
+
   // Job 1 takes the whole of a one-node cluster, and `jobs` more wait behind it.
   void fill_queue(std::int64_t jobs) {
     constexpr std::int64_t per_round = 1000;

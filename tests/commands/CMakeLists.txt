@@ -1,3 +1,3 @@
 trestle_add_test(commands_test
-  SOURCES changes_test.cpp jobs_test.cpp nodes_test.cpp policy_test.cpp sbatch_test.cpp
+  SOURCES changes_test.cpp jobs_test.cpp nodes_test.cpp policy_test.cpp sacct_test.cpp sbatch_test.cpp
   LIBRARIES trestle_command_programs)

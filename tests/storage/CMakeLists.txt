@@ -1,1 +1,1 @@
-trestle_add_test(storage_test SOURCES journal_test.cpp LIBRARIES trestle_test_support)
+trestle_add_test(storage_test SOURCES history_test.cpp journal_test.cpp LIBRARIES trestle_test_support)
