@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "engine/jobs/requested.h"
+
 namespace trestle::storage {
 namespace {
 
@@ -66,7 +68,7 @@ StoredProfile Records::store(const std::shared_ptr<const Profile>& profile) cons
                        profile->eligible,   profile->accrues_since,        profile->reservation};
   for (const Route& route : profile->routes) {
     stored.routes.push_back({route.key.association, route.key.qos, route.key.partition, route.time_limit,
-                             route.demand ? store(route.demand->least.total) : StoredAmounts()});
+                             route.demand ? store(requested_amounts(*route.demand)) : StoredAmounts()});
   }
   return stored;
 }

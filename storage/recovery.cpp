@@ -132,7 +132,10 @@ class Recovery {
     for (const auto& [id, stored] : runs_) {
       const auto& run = restored_.runs.emplace_back(
           std::make_shared<Run>(records_.load(stored, archive_.assignment(stored.assignment))));
-      if (run->grants.size() < stored.grants.size()) restored_.stranded_runs.push_back(id);
+      if (run->grants.size() < stored.grants.size()) {
+        restored_.stranded_runs.push_back(id);
+        backlog_.stranded_grants.emplace(id, stored.grants);
+      }
       if (!jobs_.contains(stored.job)) report_damage(key_of(Table::JobPages, raw(stored.job) / ids_per_page));
       const auto& submission = running.try_emplace(stored.job, run->assignment->profile->submission).first->second;
       if (submission->array) forget_failures(notes_of(stored.job), one_index(*submission, stored.index));

@@ -3,6 +3,7 @@
 
 #include "engine/base/lists.h"
 #include "engine/jobs/array_notes.h"
+#include "engine/jobs/requested.h"
 #include "engine/jobs/selection.h"
 #include "engine/priority/reports.h"
 #include "engine/queries/past_jobs.h"
@@ -144,7 +145,7 @@ class Lister {
     }
     if (route.demand) show_settled_memory(info, *route.demand);
     if (detailed_) info.program = origin.program;
-    if (detailed_ && route.demand) info.requested_tres = cluster_.tres().describe(route.demand->least.total);
+    if (detailed_ && route.demand) info.requested_tres = cluster_.tres().describe(requested_amounts(*route.demand));
     return info;
   }
 

@@ -160,9 +160,12 @@ class Period {
 
   bool holds(const JobInfo& job) const {
     const Time end = job.end_time.value_or(Time::max());
-    if (filter_.states.empty()) return overlaps(job.submit_time, end);
+    // As in Slurm, a job that could not start yet is listed only if it is named.
+    const std::optional<Time> eligible = job.eligible_time ? job.eligible_time : job.start_time;
+    if (filter_.states.empty())
+      return filter_.jobs.empty() ? eligible && overlaps(*eligible, end) : overlaps(job.submit_time, end);
     return std::ranges::any_of(filter_.states, [&](JobState state) {
-      if (state == JobState::Pending) return overlaps(job.submit_time, job.start_time.value_or(end));
+      if (state == JobState::Pending) return eligible && overlaps(*eligible, job.start_time.value_or(end));
       if (state == JobState::Running) return job.start_time && overlaps(*job.start_time, end);
       if (state == JobState::Suspended) return job.suspend_time && overlaps(*job.suspend_time, end);
       if (state == JobState::Requeued && job.was_requeued) return overlaps(end, end);

@@ -56,7 +56,7 @@ class Past {
     effects.needs_checkpoint = checkpoints;
     effects.jobs.push_back({head.last_job});
     const State state{.head = head};
-    journal->commit(effects, &state).value();
+    ASSERT_TRUE(journal->commit(effects, &state));
   }
 
  private:

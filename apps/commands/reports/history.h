@@ -41,7 +41,6 @@ struct HistoryRow {
   std::string node_list() const;
   std::uint32_t held_cpus() const;
   std::vector<TresAmount> held_tres() const;
-  const std::vector<TresAmount>& requested_tres() const;
   std::int64_t requested(std::string_view tres) const;
   StreamPaths streams() const;
 };

@@ -59,7 +59,8 @@ std::string size_text(const Row& row, Mebibytes size) {
   return compose("{}.{:02}{}", hundredths / 100, hundredths % 100, unit);
 }
 
-std::string tres_text(const Row& row, std::vector<TresAmount> amounts) {
+std::string tres_text(const Row& row, std::span<const TresAmount> unsorted) {
+  std::vector<TresAmount> amounts(unsorted.begin(), unsorted.end());
   std::ranges::sort(amounts, {}, &TresAmount::name);
   std::string text;
   for (const auto& [name, amount] : amounts) {
@@ -152,7 +153,7 @@ constexpr HistoryField fields[] = {
     {"ReqNodes", 8, [](const Row& row) { return std::to_string(row.is_step ? 1 : row.requested("node")); },
      Shown::Always, Needs::Details},
     {"ReqReservation", 20, setting<&JobSettings::reservation>, Shown::ForJobs},
-    {"ReqTRES", 10, [](const Row& row) { return tres_text(row, row.requested_tres()); }, Shown::ForJobs,
+    {"ReqTRES", 10, [](const Row& row) { return tres_text(row, requested_tres(*row.job)); }, Shown::ForJobs,
      Needs::Details},
     {"Reservation", 20, [](const Row& row) { return row.job->has_started ? row.job->settings.reservation : ""; },
      Shown::ForJobs},

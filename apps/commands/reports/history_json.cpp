@@ -150,7 +150,7 @@ void write_job(JsonWriter& json, const HistoryRow& row, const HistoryRow* step) 
   json.text("nodes", row.node_list());
   json.open_object("tres");
   write_tres(json, "allocated", row.held_tres());
-  write_tres(json, "requested", row.requested_tres());
+  write_tres(json, "requested", requested_tres(*row.job));
   json.close();
   json.open_list("steps");
   if (step != nullptr) write_step(json, *step);

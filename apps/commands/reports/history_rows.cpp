@@ -99,13 +99,10 @@ std::vector<TresAmount> HistoryRow::held_tres() const {
   return held;
 }
 
-const std::vector<TresAmount>& HistoryRow::requested_tres() const {
-  return job->requested_tres.empty() ? job->tres : job->requested_tres;
-}
-
 std::int64_t HistoryRow::requested(std::string_view tres) const {
-  const auto found = std::ranges::find(requested_tres(), tres, &TresAmount::name);
-  return found == requested_tres().end() ? 0 : found->amount;
+  const std::span<const TresAmount> amounts = requested_tres(*job);
+  const auto found = std::ranges::find(amounts, tres, &TresAmount::name);
+  return found == amounts.end() ? 0 : found->amount;
 }
 
 StreamPaths HistoryRow::streams() const {
