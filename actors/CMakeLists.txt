@@ -5,6 +5,7 @@ find_library(CAF_CORE_LIBRARY caf_core REQUIRED)
 # What a program links to embed Trestle.
 add_library(trestle_scheduler STATIC
   delivery.cpp
+  job_events.cpp
   journal_actor.cpp
   owner_actors.cpp
   scheduler.cpp

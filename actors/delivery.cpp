@@ -65,6 +65,8 @@ std::vector<std::shared_ptr<Reading>> Delivery::release(FinishedRound& round) {
   const bool is_durable = !failure_;
   if (is_durable) {
     halt_on_failure(dispatch(outcome.effects));
+    const auto events = events_.of_round(outcome.effects, executor_.wants_all_events());
+    if (!events.empty()) executor_.notify(outcome.effects.head.time, events);
   } else {
     std::ranges::fill(outcome.replies, *failure_);
   }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "actors/job_events.h"
 #include "engine/round/sequencer.h"
 #include "storage/payload_cache.h"
 #include "trestle/scheduler.h"
@@ -39,13 +40,13 @@ struct Reading {
 
 class Delivery {
  public:
-  Delivery(storage::Journal& journal, Executor& executor, Scheduler& scheduler)
-      : journal_(journal), executor_(executor), scheduler_(scheduler) {}
+  Delivery(storage::Journal& journal, Executor& executor, Scheduler& scheduler, const engine::Restored& restored)
+      : journal_(journal), executor_(executor), scheduler_(scheduler), events_(restored) {}
 
   // After one failure, no round is stored and every request is refused.
   void commit(const FinishedRound& round);
 
-  // Gives the orders, and answers every sender that has no query. Returns the others.
+  // Gives the orders and the events, and answers every sender that has no query. Returns the others.
   std::vector<std::shared_ptr<Reading>> release(FinishedRound& round);
 
  private:
@@ -55,6 +56,7 @@ class Delivery {
   storage::Journal& journal_;
   Executor& executor_;
   Scheduler& scheduler_;
+  JobEvents events_;
   std::optional<Error> failure_;
   storage::PayloadCache payloads_{journal_};
   std::vector<Launch> launches_;

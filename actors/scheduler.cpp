@@ -43,9 +43,9 @@ class ActorScheduler final : public Scheduler {
       : cluster_(std::move(cluster)),
         clock_(options.clock),
         journal_(std::move(opened.journal)),
+        delivery_(*journal_, executor, *this, opened.restored),
         sequencer_(cluster_, std::move(opened.restored), clock_ == Clock::System ? system_time() : Time(),
                    {options.nodes_report, options.threads, options.max_job_records, journal_.get()}),
-        delivery_(*journal_, executor, *this),
         system_config_(options.threads),
         system_(system_config_) {
     sequencer_actor_ =
@@ -96,8 +96,8 @@ class ActorScheduler final : public Scheduler {
   std::shared_ptr<const engine::Cluster> cluster_;
   Clock clock_;
   std::unique_ptr<storage::Journal> journal_;
-  engine::Sequencer sequencer_;
   Delivery delivery_;
+  engine::Sequencer sequencer_;
   std::atomic<std::size_t> unanswered_ = 0;
   std::atomic<bool> is_closed_ = false;
   SystemConfig system_config_;

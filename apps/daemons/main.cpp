@@ -10,6 +10,7 @@ namespace trestle::daemons {
 namespace {
 
 constexpr std::string_view usage = R"(usage: trestle up [--detach]       start the controller and this host's nodes
+       trestle up --nodes HOSTS    start only these nodes' agents
        trestle down [--kill-jobs]  stop them; running jobs go on unless killed
        trestle controller          run the controller alone, in the foreground
 
@@ -20,7 +21,7 @@ The configuration is $SLURM_CONF, or else /etc/trestle/slurm.conf. With neither,
 Result<> run_controller_alone(const wire::ConfLocation& conf) {
   Result<Site> site = wire::load_site(conf.path);
   TRESTLE_TRY(site);
-  return run_controller(std::move(*site), Mode::Foreground);
+  return run_controller(conf.path, std::move(*site), Mode::Foreground);
 }
 
 Result<> run(const std::vector<std::string>& arguments) {
@@ -33,6 +34,7 @@ Result<> run(const std::vector<std::string>& arguments) {
   const std::string command = join(arguments, " ");
   if (command == "up") return bring_up(*conf, Mode::Foreground);
   if (command == "up --detach" || command == "up -d") return bring_up(*conf, Mode::Detached);
+  if (arguments.size() == 3 && command.starts_with("up --nodes ")) return start_nodes(conf->path, arguments[2]);
   if (command == "down") return bring_down(conf->path, RunningJobs::Leave);
   if (command == "down --kill-jobs") return bring_down(conf->path, RunningJobs::Kill);
   if (command == "controller") return run_controller_alone(*conf);

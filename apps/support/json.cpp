@@ -1,5 +1,6 @@
 #include "apps/support/json.h"
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 namespace trestle::tools {
@@ -9,6 +10,12 @@ using Json = nlohmann::json;
 
 // Names may hold bytes that are not UTF-8.
 std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+std::string line_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+// The second in which something happened, as `squeue` and `sacct` show it.
+Json second_of(std::optional<Time> time) {
+  return time ? Json(std::chrono::floor<Seconds>(*time).time_since_epoch().count()) : Json();
+}
 
 std::int64_t seconds_of(Time time) { return std::chrono::ceil<Seconds>(time).time_since_epoch().count(); }
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
@@ -94,6 +101,46 @@ std::string as_json(const LimitsInEffect& limits) {
                   {"partitions", limits.partitions},
                   {"limits", json_of(limits.limits)},
                   {"notes", limits.notes}});
+}
+
+std::string as_json_line(const JobProgress& progress) {
+  const std::uint64_t failed = progress.failed.size();
+  return line_of({{"now", second_of(progress.now)},
+                  {"job", raw(progress.id)},
+                  {"name", progress.name},
+                  {"is_array", progress.is_array},
+                  {"tasks", progress.waiting + progress.running + progress.completed + failed},
+                  {"waiting", progress.waiting},
+                  {"running", progress.running},
+                  {"completed", progress.completed},
+                  {"failed", failed},
+                  {"failed_indices", or_null(progress.is_array ? progress.failed.to_string() : "")},
+                  {"exit_status", progress.exit_status},
+                  {"submit_time", second_of(progress.submit_time)},
+                  {"end_time", second_of(progress.end_time)}});
+}
+
+std::string as_json_line(const wire::Event& event) {
+  constexpr std::array kinds{"submitted", "updated", "started", "suspended", "resumed", "ended", "requeued", "left"};
+  const auto kind = static_cast<std::size_t>(event.kind);
+  const bool is_array = event.array_id != JobId{};
+  const bool has_exit = has_ended(event.state) && (event.start_time || event.kind == JobEvent::Kind::Left);
+  return line_of({{"time", second_of(event.time)},
+                  {"event", kind < kinds.size() ? kinds[kind] : "unknown"},
+                  {"job", raw(event.id)},
+                  {"array", is_array ? Json(raw(event.array_id)) : Json()},
+                  {"indices", or_null(event.indices.to_string())},
+                  {"state", state_name(event.state)},
+                  {"user", event.user},
+                  {"uid", event.uid},
+                  {"name", event.name},
+                  {"account", event.account},
+                  {"qos", event.qos},
+                  {"partition", event.partition},
+                  {"submit_time", second_of(event.submit_time)},
+                  {"start_time", second_of(event.start_time)},
+                  {"exit_status", has_exit ? Json(event.exit_status) : Json()},
+                  {"exit_signal", has_exit ? Json(event.exit_signal) : Json()}});
 }
 
 }  // namespace trestle::tools

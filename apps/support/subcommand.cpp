@@ -15,7 +15,10 @@ int run_subcommand(std::span<const Subcommand> subcommands, int argc, char** arg
   const std::vector<std::string> words(argv + 2, argv + argc);
   const bool wants_help =
       std::ranges::any_of(words, [](const std::string& word) { return word == "--help" || word == "-h"; });
-  return wire::exit_status_of(wants_help ? print(named->usage) : named->run(words));
+  if (wants_help) return wire::exit_status_of(print(named->usage));
+  if (named->run != nullptr) return wire::exit_status_of(named->run(words));
+  const Result<int> status = named->run_for_status(words);
+  return status ? *status : wire::exit_status_of(fail(status.error()));
 }
 
 Result<> print(std::string_view text) {

@@ -12,7 +12,8 @@ namespace trestle::tools {
 struct Subcommand {
   std::string_view name;
   std::string_view usage;
-  Result<> (*run)(std::span<const std::string> words);  ///< Takes the words after the name.
+  Result<> (*run)(std::span<const std::string> words) = nullptr;                ///< Takes the words after the name.
+  Result<int> (*run_for_status)(std::span<const std::string> words) = nullptr;  ///< In its place: sets the exit status.
 };
 
 /// Runs the one that the first argument names, or prints its usage. Gives the exit status.

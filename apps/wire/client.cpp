@@ -159,8 +159,8 @@ Result<EventStream> EventStream::open(const Subscribe& subscription) {
   return EventStream(std::move(*channel));
 }
 
-Result<std::optional<Event>> EventStream::next(Deadline deadline) {
-  const auto payload = channel_.receive(deadline);
+Result<std::optional<Event>> EventStream::next() {
+  const auto payload = channel_.receive(Deadline());
   TRESTLE_TRY(payload);
   if (!*payload) return std::nullopt;
   return from_frame<Notice>(**payload).and_then(expect_notice<Event>);

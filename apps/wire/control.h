@@ -17,8 +17,11 @@ class EventStream {
   /// Every change after its return is in the stream.
   static Result<EventStream> open(const Subscribe& subscription);
 
-  /// Nothing if the deadline comes first. An error ends the stream: the controller has stopped, or has cut it off.
-  Result<std::optional<Event>> next(Deadline deadline);
+  /// Nothing if none has arrived. An error ends the stream: the controller has stopped, or has cut it off.
+  Result<std::optional<Event>> next();
+
+  /// Readable when more arrives.
+  int descriptor() const { return channel_.descriptor(); }
 
  private:
   explicit EventStream(Channel channel) : channel_(std::move(channel)) {}

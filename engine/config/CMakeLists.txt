@@ -6,6 +6,7 @@ add_library(trestle_config STATIC
   nodes.cpp
   partitions.cpp
   scheduling_keys.cpp
+  shown.cpp
   site.cpp
   tokenizer.cpp
   topology.cpp)

@@ -165,6 +165,8 @@ constexpr Key<Draft> keys[] = {
     {"JobRequeue", [](Draft& d, Value v) { return read_flag(v, d.config.requeue_jobs); }},
     {"KillWait", [](Draft& d, Value v) { return read_number(v, d.daemons.kill_wait, 0, max_seconds); }},
     {"Licenses", read_licenses},
+    {"MailDomain", [](Draft& d, Value v) { return v.empty() ? Verdict() : read_name(v, d.daemons.mail_domain); }},
+    {"MailProg", [](Draft& d, Value v) { return read_text(v, d.daemons.mail_program); }},
     {"MaxArraySize", [](Draft& d, Value v) { return read_number(v, d.config.max_array_size, 0, max_task_index + 1); }},
     {"MaxJobCount", [](Draft& d, Value v) { return read_number(v, d.config.max_job_count.emplace(), 1, max_amount); }},
     {"MaxMemPerCPU",
@@ -248,7 +250,7 @@ constexpr std::string_view unused_names =
     "HttpParserType InactiveLimit InteractiveStepOptions JobAcctGatherFrequency JobAcctGatherType JobCheckpointDir "
     "JobCompHost JobCompLoc JobCompParams JobCompPass JobCompPort JobCompType JobCompUser JobCredentialPrivateKey "
     "JobCredentialPublicCertificate JobFileAppend KeepAliveTime KillOnBadExit LaunchParameters LaunchType "
-    "LogTimeFormat MailDomain MailProg MaxBatchRequeue MaxDBDMsgs MaxJobId MaxNodeCount MaxStepCount MaxTasksPerNode "
+    "LogTimeFormat MaxBatchRequeue MaxDBDMsgs MaxJobId MaxNodeCount MaxStepCount MaxTasksPerNode "
     "MCSParameters MetricsType MpiDefault MpiParams NodeFeaturesPlugins PluginDir PowerParameters PowerPlugin "
     "PrEpParameters PrEpPlugins "
     "PriorityParameters "
@@ -283,6 +285,7 @@ void finish(ClusterDraft& draft, std::string_view slurm_conf_path) {
     path = path.empty() ? std::move(fallback) : path_beside(slurm_conf_path, path);
   };
   DaemonSettings& daemons = draft.daemons;
+  settle(daemons.mail_program, "/usr/bin/mail");
   settle(daemons.state_dir, "/var/spool/trestle");
   settle(daemons.controller_pid_file, daemons.state_dir + "/controller.pid");
   settle(daemons.controller_log_file, daemons.state_dir + "/controller.log");

@@ -5,6 +5,7 @@
 #include "gres.h"
 #include "nodes.h"
 #include "partitions.h"
+#include "shown.h"
 #include "tokenizer.h"
 #include "topology.h"
 
@@ -35,6 +36,7 @@ std::vector<GresLine> read_gres_conf(const std::string& path, const FileReader& 
 Result<InspectedSite> inspect_site(const std::string& slurm_conf_path, const FileReader& read_file) {
   Findings findings;
   ClusterDraft cluster;
+  WrittenSettings written;
   NodeList nodes(findings);
   PartitionList partitions(findings);
   const auto read_line = [&](const Line& line) {
@@ -45,6 +47,7 @@ Result<InspectedSite> inspect_site(const std::string& slurm_conf_path, const Fil
     if (is_one_of(subject, "DownNodes")) return nodes.read_down_nodes(settings, line.place);
     if (is_one_of(subject, "PartitionName")) return partitions.read(settings, line.place);
     read_settings(cluster_keys, settings, line.place, cluster, findings);
+    written.note(settings);
   };
   TRESTLE_TRY(for_each_slurm_conf_line(slurm_conf_path, read_file, findings, read_line));
 
@@ -56,7 +59,8 @@ Result<InspectedSite> inspect_site(const std::string& slurm_conf_path, const Fil
   cluster.config.nodes = std::move(nodes).finish(gres);
   finish(cluster, slurm_conf_path);
 
-  InspectedSite inspected{{std::move(cluster.config), std::move(cluster.daemons), findings.unused()},
+  std::vector<ShownSetting> shown = written.show(cluster, slurm_conf_path);
+  InspectedSite inspected{{std::move(cluster.config), std::move(cluster.daemons), findings.unused(), std::move(shown)},
                           findings.errors()};
   if (!inspected.errors.empty()) return inspected;
   if (inspected.site.config.nodes.empty()) {

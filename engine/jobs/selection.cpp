@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "engine/base/lists.h"
 #include "trestle/text.h"
@@ -124,13 +125,18 @@ Result<> Selection::check_ranges() const {
   return {};
 }
 
-std::vector<JobId> Selection::candidates() const {
+std::vector<JobId> Selection::candidates(JobId from, std::size_t most) const {
   std::vector<JobId> ids;
   const auto add_if_live = [&](JobId id) {
     if (state_.jobs.find(id) != nullptr) ids.push_back(id);
   };
   const auto add_jobs_of = [&](const UserJobs& user) {
-    if (matches(*user.latest_origin)) user.ids.for_each([&](UserJobs::Position, JobId id) { add_if_live(id); });
+    if (!matches(*user.latest_origin)) return;
+    const auto id_at = [&](std::size_t at) { return user.ids[UserJobs::Position{at}]; };
+    const auto places = std::views::iota(std::size_t{0}, user.ids.size());
+    const std::size_t earlier = ids.size();
+    auto place = std::ranges::lower_bound(places, from, {}, id_at);
+    for (; place != places.end() && ids.size() - earlier < most; ++place) add_if_live(id_at(*place));
   };
   if (!filter_.jobs.empty()) {
     for (const auto& [id, named] : named_) add_if_live(id);
@@ -139,8 +145,9 @@ std::vector<JobId> Selection::candidates() const {
   } else if (!filter_.users.empty()) {
     state_.users.for_each(add_jobs_of);
     std::ranges::sort(ids);
+    ids.resize(std::min(ids.size(), most));
   } else {
-    state_.jobs.for_each([&](const Job& job) { ids.push_back(job.id); });
+    state_.jobs.visit_from(from, [&](const Job& job) { return ids.push_back(job.id), ids.size() < most; });
   }
   return ids;
 }

@@ -35,7 +35,8 @@ class Selection {
   Result<> check_ranges(JobId job, const IndexSet& indices) const;  // The same, before `named_indices`.
 
   // The live jobs that may have picked tasks, ascending. It scans the queue only if the filter names no id or user.
-  std::vector<JobId> candidates() const;
+  // Unless it names ids, they are the first `most` from `from` on.
+  std::vector<JobId> candidates(JobId from = {}, std::size_t most = SIZE_MAX) const;
   Picked pick(const Job& job) const;
 
   // The ids in the filter that name no live job or task.

@@ -220,10 +220,15 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
     TRESTLE_TRY(list_period(state, history, caller, query, describe, list));
     return list;
   }
-  const std::vector<JobId> ids = selection.candidates();
+  const bool is_part = query.most_jobs > 0 && query.filter.jobs.empty();
+  const std::vector<JobId> ids = selection.candidates(query.from, is_part ? query.most_jobs + 1UL : SIZE_MAX);
   if (query.filter.names.empty() && query.filter.states.empty()) list.jobs.reserve(ids.size());
   const Privacy privacy(state, caller);
-  for (const JobId id : ids) {
+  for (const JobId& id : ids) {
+    if (is_part && (list.jobs.size() >= query.most_jobs || &id - ids.data() == query.most_jobs)) {
+      list.more_from = id;
+      break;
+    }
     Picked picked = selection.pick(*state.jobs.find(id));
     privacy.redact(picked);
     lister.add(picked);

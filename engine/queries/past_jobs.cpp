@@ -196,6 +196,16 @@ std::size_t text_bytes(const JobInfo& job) {
 JobId job_of(const JobInfo& info) { return info.array_id == JobId{} ? info.id : info.array_id; }
 IndexSet indices_of(const JobInfo& info) { return info.indices.empty() ? IndexSet::of(0, 0) : info.indices; }
 
+// History comes in no order of ids, so a part that grows too long leaves its upper half to the next. Each part reads
+// the same stretch of history again, which is why it may be longer than one of live jobs.
+void halve(JobList& list) {
+  const auto middle = list.jobs.begin() + std::ssize(list.jobs) / 2;
+  std::ranges::nth_element(list.jobs, middle, {}, job_of);
+  const JobId lowest = job_of(*std::ranges::min_element(list.jobs.begin(), middle, {}, job_of));
+  list.more_from = std::max(job_of(*middle), JobId{raw(lowest) + 1});
+  std::erase_if(list.jobs, [&](const JobInfo& row) { return job_of(row) >= *list.more_from; });
+}
+
 void keep_unknown(JobList& list, const std::set<JobId>& unknown) {
   list.unknown.assign(unknown.begin(), unknown.end());
 }
@@ -224,9 +234,14 @@ Result<> list_lately_ended(const State& state, const History& history, const Cal
   History::Search search = rows.search(since);
   Overtaken overtaken;
   std::set<JobId> live;
+  std::size_t most_rows = query.most_jobs > 0 && query.filter.jobs.empty() ? 16UL * query.most_jobs : SIZE_MAX;
   search.wants = [&](JobId job, JobId task) {
     unknown.erase(job);
     unknown.erase(task);
+    if (list.jobs.size() > most_rows) {
+      halve(list);
+      most_rows = std::max(most_rows, 2 * list.jobs.size());  // One array is never cut.
+    }
     if (job < query.from || (list.more_from && job >= *list.more_from)) return false;
     if (const Job* found = state.jobs.find(job); found != nullptr && live.insert(job).second)
       overtaken.add(state, *found);

@@ -1,6 +1,7 @@
 // What the controller does with clients that break the protocol or ask for too much.
 #include "apps/wire/socket.h"
 
+#include <set>
 #include <vector>
 
 #include "tests/daemons/cluster.h"
@@ -65,6 +66,46 @@ TEST_F(Socket, ARequestRepeatedAcrossACrashMakesOneJob) {
   must("trestle up --detach");
   EXPECT_EQ(expect<Submitted>(answer_to(request)).value().id, first);
   EXPECT_EQ(must("squeue -h | wc -l"), "1\n");
+}
+
+TEST_F(Socket, ALongListComesInPartsThatNameEachJobOnce) {
+  constexpr std::uint64_t jobs = 4200;  // More than a command's part.
+  const SubmitJob job{.settings = {.hold = Hold::User}, .program = {.work_dir = folder_}, .script = "#!/bin/sh\n"};
+  const std::string submission = opening(wire::Ask{0, job});
+  for (std::uint64_t count = 0; count < jobs; count += 100) {
+    std::vector<wire::Channel> channels;  // Sent together, so that they share a sync.
+    while (channels.size() < 100) ASSERT_TRUE(channels.emplace_back(dial()).send(submission, wire::deadline_in(50s)));
+    for (wire::Channel& channel : channels) ASSERT_TRUE(channel.receive(wire::deadline_in(50s)));
+  }
+  must("squeue -h -S i -o %i | cmp - <(seq 4200); scancel $(seq 3000) $(seq 3001 2 4200)");
+  must("squeue -h -t all --me -S i -o %i | cmp - <(seq 4200)");
+
+  JobsQuery query{.filter = {.users = {concat(owner_)}, .states = all_job_states()}, .most_jobs = 20};
+  std::multiset<JobId> listed;
+  for (std::optional<JobId> from = JobId{}; from;) {
+    query.from = *from;
+    const JobList part = expect<JobList>(answer_to(opening(wire::Ask{0, query}))).value();
+    EXPECT_LE(part.jobs.size(), 17 * query.most_jobs);
+    for (const JobInfo& info : part.jobs) listed.insert(info.id);
+    from = part.more_from;
+  }
+  EXPECT_EQ(listed.size(), jobs);
+  EXPECT_EQ(std::set(listed.begin(), listed.end()).size(), jobs);
+}
+
+TEST_F(Socket, WaitingCommandsLockOutNoOthers) {
+  if (::getuid() != 0) GTEST_SKIP() << "needs root, for a second user";
+  const Uid stranger = nobody - 1;
+  must("sbatch -H --wrap true");
+  std::vector<wire::Channel> waiters;
+  while (waiters.size() < 300) {
+    ASSERT_TRUE(waiters.emplace_back(dial(stranger)).send(opening(wire::AwaitJob{{JobId{1}}}), wire::deadline_in(50s)));
+    ASSERT_TRUE(expect<Done>(answer_to(opening(wire::AwaitNodes{}), stranger)));
+  }
+  must("scancel 1");
+  for (wire::Channel& waiter : waiters) {
+    EXPECT_EQ(expect<JobProgress>(wire::exchange(waiter, "", wire::deadline_in(50s))).value().exit_status, 1U);
+  }
 }
 
 TEST_F(Socket, OnlyAnAgentReportsForANode) {

@@ -7,9 +7,6 @@
 namespace trestle::commands {
 namespace {
 
-/// Tools choose their flags by this number, so it names the Slurm whose commands these follow.
-constexpr std::string_view slurm_version = "slurm 26.05.3";
-
 std::string help_text(const Program& program) {
   std::string text = compose("Usage: {} {}\n\nOptions:\n", program.name, program.usage);
   for (const OptionInfo& option : program.describe_options()) {
@@ -31,7 +28,7 @@ Exit report(const Program& program, const Call& call, const Error& error) {
     return Exit::Success;
   }
   if (error.reason == stop::version) {
-    call.output.line(slurm_version);
+    call.output.line(compose("slurm {}", slurm_release));
     return Exit::Success;
   }
   if (error.reason == stop::usage) {

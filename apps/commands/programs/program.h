@@ -14,6 +14,9 @@
 
 namespace trestle::commands {
 
+/// Tools choose their flags by this number, so it names the Slurm whose commands these follow.
+inline constexpr std::string_view slurm_release = "26.05.3";
+
 enum class Exit { Success = 0, Failure = 1, BadOption = 255 };
 
 /// A command's ways to its user and to the controller. Tests replace them.

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "apps/daemons/common/daemon.h"
 #include "apps/wire/site.h"
@@ -13,6 +15,12 @@ inline constexpr const char* node_program_name = "trestle-node";
 /// Starts whatever is not running yet, and waits until all of it takes work. In the foreground it then stays until it
 /// is interrupted or the controller ends, and brings the cluster down.
 Result<> bring_up(const wire::ConfLocation& conf, Mode mode);
+
+/// Starts the agents of these nodes of this host, where they are not running yet.
+Result<> start_nodes(const std::string& conf_path, std::string_view hosts);
+
+/// The nodes of this host. Says on standard error which others stay down, and which claim too much.
+Result<std::vector<std::string>> local_nodes(const Site& site);
 
 enum class RunningJobs { Leave, Kill };
 

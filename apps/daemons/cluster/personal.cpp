@@ -20,7 +20,7 @@ std::uint32_t count_gpus() {
 std::string describe_machine() {
   const Machine machine = measure_machine();
   const std::uint32_t gpus = count_gpus();
-  return concat("# This machine as a cluster of one node. After a change, run `trestle down` and `trestle up`.\n",
+  return concat("# This machine as a cluster of one node. After a change, run `scontrol reconfigure`.\n",
                 "ClusterName=trestle\n", "SlurmctldHost=localhost\n", "StateSaveLocation=state\n",
                 "# A job that names no memory gets its CPUs' share, and not the whole node's.\n",
                 "DefMemPerCPU=", std::max<Mebibytes>(1, machine.memory / machine.cpus), "\n",

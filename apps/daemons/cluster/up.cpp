@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -20,40 +21,18 @@ constexpr Seconds start_timeout = 60s;
 constexpr Seconds attempt_timeout = 1s;
 constexpr std::chrono::milliseconds pause_between_attempts = 10ms;
 
-Result<std::vector<std::string>> local_nodes(const Site& site) {
-  const Machine machine = measure_machine();
-  std::vector<std::string> local;
-  std::vector<std::string> remote;
-  std::vector<std::string> oversized;
-  for (const NodeConfig& node : site.config.nodes) {
-    const bool is_local = is_this_host(node.host);
-    (is_local ? local : remote).push_back(node.name);
-    if (is_local && (node.cpus > machine.cpus || node.memory > machine.memory)) oversized.push_back(node.name);
-  }
-  if (local.size() > 1 && site.daemons.node_pid_file.find("%n") == std::string::npos) {
-    return fail(concat("SlurmdPidFile needs a %n, since this host has several nodes: ", fold_hosts(local)));
-  }
-  if (!remote.empty()) tell_user("these nodes are on other hosts, and stay down: " + fold_hosts(remote), "note: ");
-  if (!oversized.empty() && !site.daemons.config_overrides) {
-    tell_user(concat("these nodes claim more than this host's ", machine.cpus, " CPUs and ", machine.memory,
-                     " MiB: ", fold_hosts(oversized)),
-              "warning: ");
-  }
-  return local;
-}
-
 // A daemon that did not start has said why. It may only have lost a race with another `trestle up`.
 Result<> confirm_start(const Descriptor& started, const std::string& pid_file, std::string_view what) {
   if (await_ready(started) || Process::holding(pid_file)) return {};
   return fail(concat(what, " did not start"));
 }
 
-Result<> ensure_controller(Site& site) {
+Result<> ensure_controller(const std::string& conf_path, Site& site) {
   const std::string& pid_file = site.daemons.controller_pid_file;
   if (Process::holding(pid_file)) return {};
   // A fork of this program has its libraries loaded and the site read, which shortens a restart.
   const Result<Descriptor> started =
-      start_detached([&] { return exit_status_of(run_controller(std::move(site), Mode::Detached)); });
+      start_detached([&] { return exit_status_of(run_controller(conf_path, std::move(site), Mode::Detached)); });
   TRESTLE_TRY(started);
   return confirm_start(*started, pid_file, "the controller");
 }
@@ -88,7 +67,7 @@ Result<Done> await_nodes(const DaemonSettings& settings, const std::vector<std::
 // One attempt is enough unless a daemon that seemed to run was in fact on its way out.
 Result<> start_all(const std::string& conf_path, Site& site, const std::vector<std::string>& nodes) {
   for (const Deadline deadline = deadline_in(start_timeout);; std::this_thread::sleep_for(pause_between_attempts)) {
-    TRESTLE_TRY(ensure_controller(site));
+    TRESTLE_TRY(ensure_controller(conf_path, site));
     TRESTLE_TRY(ensure_agents(conf_path, site.daemons, nodes));
     const Result<Done> ready = await_nodes(site.daemons, nodes);
     if (ready) return {};
@@ -116,6 +95,43 @@ Result<> stay_until_stopped(const std::string& conf_path, const DaemonSettings& 
 }
 
 }  // namespace
+
+Result<std::vector<std::string>> local_nodes(const Site& site) {
+  const Machine machine = measure_machine();
+  std::vector<std::string> local;
+  std::vector<std::string> remote;
+  std::vector<std::string> oversized;
+  for (const NodeConfig& node : site.config.nodes) {
+    const bool is_local = is_this_host(node.host);
+    (is_local ? local : remote).push_back(node.name);
+    if (is_local && (node.cpus > machine.cpus || node.memory > machine.memory)) oversized.push_back(node.name);
+  }
+  if (local.size() > 1 && site.daemons.node_pid_file.find("%n") == std::string::npos) {
+    return fail(concat("SlurmdPidFile needs a %n, since this host has several nodes: ", fold_hosts(local)));
+  }
+  if (!remote.empty()) tell_user("these nodes are on other hosts, and stay down: " + fold_hosts(remote), "note: ");
+  if (!oversized.empty() && !site.daemons.config_overrides) {
+    tell_user(concat("these nodes claim more than this host's ", machine.cpus, " CPUs and ", machine.memory,
+                     " MiB: ", fold_hosts(oversized)),
+              "warning: ");
+  }
+  return local;
+}
+
+Result<> start_nodes(const std::string& conf_path, std::string_view hosts) {
+  const Result<Site> site = wire::load_site(conf_path);
+  TRESTLE_TRY(site);
+  const Result<std::vector<std::string>> named = expand_hosts(hosts);
+  TRESTLE_TRY(named);
+  std::set<std::string_view> local;
+  for (const NodeConfig& node : site->config.nodes) {
+    if (is_this_host(node.host)) local.insert(node.name);
+  }
+  for (const std::string& name : *named) {
+    if (!local.contains(name)) return fail(concat(conf_path, " has no node ", name, " on this host"));
+  }
+  return ensure_agents(conf_path, site->daemons, *named);
+}
 
 Result<> bring_up(const wire::ConfLocation& conf, Mode mode) {
   if (conf.is_personal) TRESTLE_TRY(write_personal_conf(conf.path));

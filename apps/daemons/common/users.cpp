@@ -48,6 +48,14 @@ Result<Login> find_login(Uid uid) {
   return login;
 }
 
+Result<Gid> find_own_group(Uid user) {
+  std::string buffer;
+  const auto entry = look_up(::getpwuid_r, user, buffer);
+  TRESTLE_TRY(entry);
+  if (!*entry) return fail(concat("there is no user ", user, " on this host"));
+  return (*entry)->pw_gid;
+}
+
 Result<std::vector<Gid>> find_groups(wire::Peer peer) {
   std::string buffer;
   const auto user = look_up(::getpwuid_r, peer.uid, buffer);

@@ -25,6 +25,9 @@ struct Login {
 /// The defaults for a user whom this host does not know.
 Result<Login> find_login(Uid uid);
 
+/// The group that the user has on logging in.
+Result<Gid> find_own_group(Uid user);
+
 /// `peer.gid` and the groups that the user is a member of.
 Result<std::vector<Gid>> find_groups(wire::Peer peer);
 

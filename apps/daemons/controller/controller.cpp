@@ -1,12 +1,11 @@
-// Starts and stops the controller's parts, in an order that loses no answer.
+// Claims the controller's files and its socket.
 #include "apps/daemons/controller/controller.h"
 
+#include <csignal>
+
 #include "apps/daemons/common/users.h"
-#include "apps/daemons/controller/agents.h"
-#include "apps/daemons/controller/reception.h"
-#include "apps/daemons/controller/server.h"
+#include "apps/daemons/controller/service.h"
 #include "apps/wire/site.h"
-#include "trestle/scheduler.h"
 #include "trestle/text.h"
 
 namespace trestle::daemons {
@@ -19,37 +18,17 @@ Result<Uid> find_administrator(const DaemonSettings& settings) {
   });
 }
 
-Result<> serve(Site& site, Server& server, Mode mode) {
-  Agents agents(server);
-  auto scheduler = Scheduler::open(
-      {.config = std::move(site.config), .state_dir = wire::journal_path(site.daemons.state_dir), .nodes_report = true},
-      agents);
-  TRESTLE_TRY(scheduler);
-  agents.attach(**scheduler);
-  Reception reception(server, **scheduler, agents);
-
-  tell_user(join(site.unused, "\n"), "note: ");
-  announce_ready(mode);
-  log(concat("controller started as process ", ::getpid()));
-  server.run(std::bind_front(&Reception::receive, &reception));
-
-  reception.close();
-  scheduler->reset();
-  server.flush();
-  if (agents.failure()) return fail(concat("the controller halted: ", describe(*agents.failure())));
-  log("controller stopped");
-  return {};
-}
-
 }  // namespace
 
-Result<> run_controller(Site site, Mode mode) {
+Result<> run_controller(const std::string& conf_path, Site site, Mode mode) {
   const DaemonSettings& settings = site.daemons;
   if (!is_this_host(settings.controller_host)) {
     return fail(concat("SlurmctldHost is ", settings.controller_host, ", and this host is ", wire::short_host_name()));
   }
   Result<Descriptor> stop_signals = become_daemon();
   TRESTLE_TRY(stop_signals);
+  Result<Descriptor> hangups = watch_signals({SIGHUP});
+  TRESTLE_TRY(hangups);
   const Result<Uid> administrator = find_administrator(settings);
   TRESTLE_TRY(administrator);
   site.config.administrator = *administrator;
@@ -65,7 +44,7 @@ Result<> run_controller(Site site, Mode mode) {
   Result<Descriptor> listener = wire::listen_at(socket_path);
   TRESTLE_TRY(listener);
   const auto server = Server::create(std::move(*listener), std::move(*stop_signals), *administrator);
-  Result<> served = serve(site, *server, mode);
+  Result<> served = serve(*server, conf_path, std::move(site), std::move(*hangups), mode);
   if (!served) log(describe(served.error()));
   ::unlink(socket_path.c_str());
   return served;

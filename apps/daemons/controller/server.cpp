@@ -1,6 +1,8 @@
 // The server, on Boost.Asio. No other file includes Asio, which is slow to compile.
 #include "apps/daemons/controller/server.h"
 
+#include <sys/signalfd.h>
+
 #include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
@@ -23,6 +25,7 @@ using Local = asio::local::stream_protocol;
 using Status = boost::system::error_code;
 
 constexpr std::size_t max_connections_per_user = 256;
+constexpr std::size_t max_held_connections_per_user = 4096;
 constexpr std::size_t max_bytes_per_user = 128 << 20;  // Requests not yet answered, and answers not yet read.
 constexpr Seconds opening_timeout = 10s;
 constexpr Seconds answer_timeout = 120s;
@@ -33,6 +36,7 @@ constexpr std::size_t blocking_threads = 2;
 
 struct UserLoad {
   std::size_t connections = 0;
+  std::size_t held = 0;  // Among those.
   std::size_t bytes = 0;
 };
 
@@ -48,6 +52,7 @@ struct Connection {
   std::string writing;
   std::string queued;
   bool is_finished = false;
+  bool is_held = false;
   std::array<char, 8 << 10> chunk;
 };
 using ConnectionPtr = std::shared_ptr<Connection>;
@@ -88,6 +93,28 @@ class AsioServer final : public Server {
     connection->deadline = Deadline::max();
   }
 
+  bool hold(LinkId link, Task on_close) override {
+    const ConnectionPtr connection = find(link);
+    if (!connection) return false;
+    UserLoad& load = loads_[connection->peer.uid];
+    if (load.held >= max_held_connections_per_user && !is_exempt(connection->peer.uid)) {
+      refuse(connection,
+             {ErrorCode::Unavailable, concat("you have ", max_held_connections_per_user, " commands waiting")});
+      return false;
+    }
+    ++load.held;
+    connection->is_held = true;
+    // It is read only so that its closing is noticed.
+    keep(link, [this, link](std::string_view) { close(find(link)); }, std::move(on_close));
+    return true;
+  }
+
+  void watch(Descriptor signals, Task on_signal) override {
+    other_signals_.assign(signals.release());
+    on_signal_ = std::move(on_signal);
+    await_signal();
+  }
+
   void send(LinkId link, std::string frames) override {
     const ConnectionPtr connection = find(link);
     if (!connection || connection->is_finished) return;
@@ -105,7 +132,20 @@ class AsioServer final : public Server {
 
   bool is_open(LinkId link) const override { return connections_.contains(link); }
 
+  std::size_t backlog(LinkId link) const override {
+    const ConnectionPtr connection = find(link);
+    return connection ? connection->writing.size() + connection->queued.size() : 0;
+  }
+
  private:
+  void await_signal() {
+    other_signals_.async_read_some(asio::buffer(&signal_, sizeof signal_), [this](Status status, std::size_t) {
+      if (status || is_stopping_) return;
+      on_signal_();
+      await_signal();
+    });
+  }
+
   ConnectionPtr find(LinkId link) const {
     const auto entry = connections_.find(link);
     return entry == connections_.end() ? nullptr : entry->second;
@@ -127,7 +167,8 @@ class AsioServer final : public Server {
   void admit(Local::socket socket, wire::Peer peer) {
     const auto connection = std::make_shared<Connection>(Connection{std::move(socket), LinkId{++last_id_}, peer});
     connections_.emplace(connection->id, connection);
-    if (++loads_[peer.uid].connections > max_connections_per_user && !is_exempt(peer.uid)) {
+    UserLoad& load = loads_[peer.uid];
+    if (++load.connections - load.held > max_connections_per_user && !is_exempt(peer.uid)) {
       return refuse(connection, {ErrorCode::Unavailable,
                                  concat("you have over ", max_connections_per_user, " requests under way")});
     }
@@ -166,12 +207,13 @@ class AsioServer final : public Server {
 
   void write(const ConnectionPtr& connection) {
     connection->writing = std::exchange(connection->queued, {});
-    connection->deadline = deadline_in(write_timeout);
+    if (!connection->is_held) connection->deadline = deadline_in(write_timeout);
     ++writes_under_way_;
     asio::async_write(connection->socket, asio::buffer(connection->writing),
                       [this, connection](Status status, std::size_t) {
                         --writes_under_way_;
-                        connection->writing.clear();
+                        if (!is_open(connection->id)) return;
+                        discharge(*connection, std::exchange(connection->writing, {}).size());
                         if (!status && !connection->queued.empty()) return write(connection);
                         if (status || connection->is_finished) return close(connection);
                         connection->deadline = Deadline::max();
@@ -186,6 +228,7 @@ class AsioServer final : public Server {
     if (connections_.erase(connection->id) == 0) return;
     UserLoad& load = loads_[connection->peer.uid];
     load.bytes -= connection->charged_bytes;
+    if (connection->is_held) --load.held;
     if (--load.connections == 0) loads_.erase(connection->peer.uid);
     Status ignored;
     std::ignore = connection->socket.close(ignored);
@@ -213,9 +256,17 @@ class AsioServer final : public Server {
     loads_[connection.peer.uid].bytes += bytes;
   }
 
+  void discharge(Connection& connection, std::size_t bytes) {
+    connection.charged_bytes -= bytes;
+    loads_[connection.peer.uid].bytes -= bytes;
+  }
+
   asio::io_context io_{1};
   Local::acceptor acceptor_;
   asio::posix::stream_descriptor stop_signals_;
+  asio::posix::stream_descriptor other_signals_{io_};
+  signalfd_siginfo signal_{};
+  Task on_signal_;
   asio::steady_timer sweep_timer_{io_};
   const Uid administrator_;
   OpeningHandler on_opening_;

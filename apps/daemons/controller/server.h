@@ -43,12 +43,22 @@ class Server {
   /// From an opening's handler: keeps the connection for further frames.
   virtual void keep(LinkId link, FrameHandler on_frame, Task on_close) = 0;
 
+  /// From an opening's handler: the connection has no deadline, and counts against a wider limit of its own, so that a
+  /// user's waiting commands lock out none of the others. False if it is over that limit, and has been refused.
+  virtual bool hold(LinkId link, Task on_close) = 0;
+
+  /// Calls `on_signal` for each signal that arrives. Once only, and before `run`.
+  virtual void watch(Descriptor signals, Task on_signal) = 0;
+
   virtual void send(LinkId link, std::string frames) = 0;
 
   /// Sends, and then closes.
   virtual void finish(LinkId link, std::string frames) = 0;
 
   virtual bool is_open(LinkId link) const = 0;
+
+  /// The bytes that were sent, and that the peer has yet to take.
+  virtual std::size_t backlog(LinkId link) const = 0;
 };
 
 }  // namespace trestle::daemons

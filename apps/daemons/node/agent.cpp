@@ -41,6 +41,7 @@ void Agent::serve(const Descriptor& stop_signals) {
       continue;
     }
     const Result<> served = (has_news ? take_messages() : Result<>()).and_then([&] { return report_ends(); });
+    if (is_dismissed_) return;
     if (!served) hang_up(served.error());
   }
 }
@@ -74,7 +75,10 @@ Result<> Agent::take_messages() {
     const Result<wire::NodeMessage> message = wire::from_frame<wire::NodeMessage>(**payload);
     TRESTLE_TRY(message);
     if (const auto* refusal = std::get_if<Error>(&*message)) return fail("refused: " + describe(*refusal));
-    if (const auto* batch = std::get_if<wire::StartRuns>(&*message)) {
+    if (const auto* dismissal = std::get_if<wire::Dismissal>(&*message)) {
+      log(dismissal->cause);
+      is_dismissed_ = true;
+    } else if (const auto* batch = std::get_if<wire::StartRuns>(&*message)) {
       runs_.start(*batch);
     } else if (const auto* signals = std::get_if<wire::SignalRuns>(&*message)) {
       for (const Kill& kill : signals->kills) runs_.signal(kill);

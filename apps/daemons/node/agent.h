@@ -14,7 +14,8 @@ class Agent {
  public:
   Agent(std::string socket_path, Runs& runs);
 
-  /// Takes orders and reports ends until `stop_signals` is readable. Dials again whenever the connection is lost.
+  /// Takes orders and reports ends until `stop_signals` is readable or the controller dismisses it. Dials again
+  /// whenever the connection is lost.
   void serve(const Descriptor& stop_signals);
 
  private:
@@ -31,6 +32,7 @@ class Agent {
   Deadline next_dial_;
   std::optional<wire::Channel> channel_;
   bool awaits_answer_ = false;
+  bool is_dismissed_ = false;
   std::vector<RunEnd> reported_;
   std::string last_complaint_;
 };

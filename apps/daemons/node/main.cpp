@@ -20,7 +20,7 @@ Result<> run_node(const std::string& conf_path, const std::string& name, Mode mo
   Result<Spool> spool = Spool::claim(spool_path(settings->node_spool_dir, name));
   TRESTLE_TRY(spool);
 
-  Runs runs({name, conf_path, settings->kill_wait}, std::move(*spool));
+  Runs runs({name, conf_path}, std::move(*spool));
   TRESTLE_TRY(runs.adopt());
   announce_ready(mode);
   log(concat("node ", name, " started"));

@@ -33,7 +33,7 @@ void Runs::start(const wire::StartRuns& batch) {
     if (running_.contains(order.run) || ended_.contains(order.run)) continue;
     Result<Process> supervisor = groups.and_then([&](const std::vector<Gid>& ids) -> Result<Process> {
       TRESTLE_TRY(login);
-      return start_supervisor({batch, order, ids, node_.name, node_.conf_path, node_.kill_wait, *login}, spool_);
+      return start_supervisor({batch, order, ids, node_.name, node_.conf_path, batch.kill_wait, *login}, spool_);
     });
     if (supervisor) {
       running_.emplace(order.run, std::move(*supervisor));

@@ -18,7 +18,6 @@ namespace trestle::daemons {
 struct NodeSettings {
   std::string name;
   std::string conf_path;
-  Seconds kill_wait{};
 };
 
 class Runs {

@@ -27,7 +27,7 @@ struct DaemonSettings {
   Seconds kill_wait{30};
   Seconds message_timeout{10};
   bool config_overrides = false;  ///< Nodes may claim more than their host has.
-  std::string mail_program;       ///< MailProg, or empty for the system's `mail`.
+  std::string mail_program;
   std::string mail_domain;
 };
 
