@@ -31,7 +31,7 @@ class Following : public ClusterTest {
 
   // `ended 1 FAILED` for each event.
   std::string events_in(const std::string& name) const {
-    return must(R"(sed -E 's/.*"event":"(\w+)".*"job":([0-9]+).*"state":"(\w+)".*/\1 \2 \3/' )" + name);
+    return must(R"sh(sed -E 's/.*"event":"(\w+)".*"job":([0-9]+).*"state":"(\w+)".*/\1 \2 \3/' )sh" + name);
   }
 };
 
