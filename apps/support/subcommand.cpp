@@ -1,6 +1,7 @@
 #include "apps/support/subcommand.h"
 
 #include <algorithm>
+#include <csignal>
 #include <vector>
 
 #include "apps/wire/system.h"
@@ -22,8 +23,10 @@ int run_subcommand(std::span<const Subcommand> subcommands, int argc, char** arg
 }
 
 Result<> print(std::string_view text) {
-  if (!wire::write_all(STDOUT_FILENO, text)) return wire::fail_with_errno("cannot write to standard output");
-  return {};
+  if (wire::write_all(STDOUT_FILENO, text)) return {};
+  // The status of a death by SIGPIPE, which is how this ends unless the parent ignores that signal.
+  if (errno == EPIPE) ::_exit(128 + SIGPIPE);
+  return wire::fail_with_errno("cannot write to standard output");
 }
 
 }  // namespace trestle::tools

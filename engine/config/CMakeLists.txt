@@ -3,6 +3,7 @@ add_library(trestle_config STATIC
   cluster_keys.cpp
   gres.cpp
   keys.cpp
+  known_keys.cpp
   nodes.cpp
   partitions.cpp
   scheduling_keys.cpp

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "known_keys.h"
 #include "trestle/index_set.h"
 
 namespace trestle::conf {
@@ -109,5 +110,7 @@ void describe_devices(NodeConfig& node, const Place& place, std::span<const Gres
     node.devices.push_back(std::move(device));
   }
 }
+
+KnownSettings known_gres_keys() { return describe_keys("gres.conf", gres_keys); }
 
 }  // namespace trestle::conf

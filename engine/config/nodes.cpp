@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "known_keys.h"
 #include "trestle/host_list.h"
 
 namespace trestle::conf {
@@ -206,5 +207,7 @@ std::vector<NodeConfig> NodeList::finish(std::span<const GresLine> gres_lines) &
   }
   return std::move(nodes_);
 }
+
+KnownSettings known_node_keys() { return describe_keys("slurm.conf: nodes", node_keys); }
 
 }  // namespace trestle::conf

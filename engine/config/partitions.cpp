@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "known_keys.h"
 #include "scheduling_keys.h"
 #include "trestle/host_list.h"
 
@@ -163,6 +164,8 @@ std::vector<PartitionConfig> PartitionList::finish(const NodeList& nodes) && {
   }
   return partitions;
 }
+
+KnownSettings known_partition_keys() { return describe_keys("slurm.conf: partitions", partition_keys); }
 
 }  // namespace trestle::conf
 

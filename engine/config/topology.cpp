@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "known_keys.h"
 #include "trestle/switches.h"
 
 namespace trestle::conf {
@@ -94,5 +95,7 @@ std::vector<SwitchConfig> read_topology(const std::string& path, const FileReade
   }
   return std::move(switches).finish();
 }
+
+KnownSettings known_switch_keys() { return describe_keys("topology.conf", KeyTable<SwitchLine>{keys}); }
 
 }  // namespace trestle::conf
