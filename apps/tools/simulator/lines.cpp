@@ -21,6 +21,9 @@ Result<Lines> Lines::open(const std::string& path) {
   if (!file) return wire::fail_with_errno("cannot read ", path);
   Lines lines(path, std::move(file));
   TRESTLE_TRY(lines.read_more());  // A folder can be opened, and fails only here.
+  if (lines.buffer_.find('\n') == std::string::npos && lines.buffer_.find('\r') != std::string::npos) {
+    lines.line_end_ = '\r';
+  }
   return lines;
 }
 
@@ -32,8 +35,9 @@ Result<std::optional<std::string_view>> Lines::next() {
     if (number_ == 1 && line->starts_with(byte_order_mark)) line->remove_prefix(byte_order_mark.size());
     if (line->find('\0') != std::string_view::npos) return fail_here("a NUL byte: the file must be text in UTF-8");
     const std::string_view text = trim(*line);
-    if (text.find('\r') != std::string_view::npos)
-      return fail_here("a carriage return: lines must end with LF or CRLF");
+    if (text.find_first_of("\r\n") != std::string_view::npos) {
+      return fail_here("a carriage return ends some lines, and a line feed others");
+    }
     if (!text.empty()) return text;
   }
   return std::nullopt;
@@ -44,12 +48,12 @@ tl::unexpected<Error> Lines::fail_here(std::string_view fault) const {
 }
 
 Result<std::string_view> Lines::take_line() {
-  std::size_t end = buffer_.find('\n', taken_);
+  std::size_t end = buffer_.find(line_end_, taken_);
   while (end == std::string::npos && file_) {
     const std::size_t searched = buffer_.size() - taken_;
     if (searched > max_line_bytes) return fail_here(concat("the line is longer than ", max_line_bytes >> 20, " MiB"));
     TRESTLE_TRY(read_more());
-    end = buffer_.find('\n', searched);
+    end = buffer_.find(line_end_, searched);
   }
   end = std::min(end, buffer_.size());
   const std::size_t begin = std::exchange(taken_, end + 1);

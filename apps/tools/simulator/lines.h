@@ -33,6 +33,7 @@ class Lines {
   std::string path_;
   wire::Descriptor file_;  // Closed at the file's end.
   std::string buffer_;
+  char line_end_ = '\n';
   std::size_t taken_ = 0;
   std::uint64_t number_ = 0;
 };
