@@ -66,12 +66,32 @@ TEST_F(Jobs, TakeASignalInTheScriptAloneOrInEveryProcess) {
   must(R"sh(sbatch -o out --wrap 'trap "echo script \$((n += 1))" USR1
               (trap "echo child" USR1; touch ready; while :; do sleep 0.05; done) 2> /dev/null & while :; do wait; done')sh");
   await("test -e ready");
-  EXPECT_THAT(must("scancel -s KILL -b 99; scancel -s TERM 1"), HasSubstr("for job steps"));
+  EXPECT_THAT(must("! scancel -s HUP -b 99 && scancel -s TERM 1"), HasSubstr("for job steps"));
   must("scancel --batch -s USR1 1");
   await("grep -q 'script 1' out");
   must("scancel --full -s USR1 1");
   await("grep -q 'script 2' out && grep -q child out");
   EXPECT_EQ(must("sort out"), "child\nscript 1\nscript 2\n");
+}
+
+TEST_F(Jobs, StandStillWhileSuspendedAndCanStillBeEnded) {
+  must(
+      R"sh(sbatch -o out --open-mode=append --wrap 'echo "run ${SLURM_RESTART_COUNT-0}"; setsid sleep 40 & echo $! > pid; wait')sh");
+  await("test -s pid");
+  const auto state_is = [](const char* letter) {
+    return concat("grep -q '^State:.", letter, "' /proc/$(cat pid)/status");
+  };
+  must("scontrol suspend 1");
+  await(state_is("T"));
+  must("scontrol resume 1");
+  await(state_is("S"));
+  must("rm pid; scontrol requeue 1");
+  await("test -s pid");
+  must("scontrol suspend 1");
+  await(state_is("T"));
+  must("scancel 1");
+  EXPECT_THAT(end_of(1), StartsWith("CANCELLED"));
+  EXPECT_THAT(must("cat out"), ContainsRegex("^run 0\n.* DUE TO JOB REQUEUE .*run 1\n.*CANCELLED AT"));
 }
 
 TEST_F(Jobs, AreCancelledOnlyIfConfirmed) {
@@ -92,6 +112,11 @@ TEST_F(Jobs, FailWithoutRunningIfAStreamCannotBeOpened) {
   must("mkdir -m 555 closed; sbatch -o closed/out -e err --wrap 'touch ran'");
   EXPECT_THAT(end_of(1), StartsWith("FAILED"));
   EXPECT_THAT(must("test ! -e ran; cat err"), HasSubstr("/closed/out: Permission denied"));
+}
+
+TEST_F(Jobs, ShowWhyTheirOutputFolderCannotBeMade) {
+  EXPECT_EQ(run("mkdir -m 555 closed; sbatch --wait -o closed/logs/%j --wrap true").status, 1);
+  EXPECT_THAT(must("scontrol show job 1"), HasSubstr("/closed/logs: Permission denied"));
 }
 
 TEST_F(Jobs, SayWhyTheirInterpreterIsMissing) {
