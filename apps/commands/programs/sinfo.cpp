@@ -154,6 +154,11 @@ constinit const Program sinfo{
     .usage = "[OPTIONS]",
     .describe_options = [] { return describe_options<Option<InfoOptions>>(table); },
     .run = list_nodes,
+    .examples = R"(
+sinfo # list each partition's nodes by state
+sinfo -N -o '%N %C %G' # list each node with its CPUs and devices
+sinfo -R # say why nodes are out of service
+)",
 };
 
 }  // namespace trestle::commands

@@ -243,6 +243,10 @@ constinit const Program sprio{
     .usage = "[OPTIONS]",
     .describe_options = [] { return describe_options<Option<PriorityOptions>>(table); },
     .run = show_priorities,
+    .examples = R"(
+sprio -j 7 # show the parts of a job's priority
+sprio --weights # show the weight of each factor
+)",
 };
 
 }  // namespace trestle::commands

@@ -181,6 +181,10 @@ constinit const Program sshare{
     .usage = "[OPTIONS]",
     .describe_options = [] { return describe_options<Option<ShareOptions>>(table); },
     .run = show_shares,
+    .examples = R"(
+sshare -U # show your own shares and usage
+sshare --all -A lab # compare the users of an account
+)",
 };
 
 }  // namespace trestle::commands
