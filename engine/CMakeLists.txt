@@ -85,6 +85,10 @@ add_library(trestle_engine STATIC
   queue/lot.cpp
   queue/partition_queue.cpp
   queue/queue_class.cpp
+  reservations/access.cpp
+  reservations/calendar.cpp
+  reservations/editor.cpp
+  reservations/node_choice.cpp
   round/admission.cpp
   round/cancel.cpp
   round/change_usage.cpp
@@ -100,6 +104,7 @@ add_library(trestle_engine STATIC
   round/payloads.cpp
   round/queue_post.cpp
   round/requeue.cpp
+  round/reservations.cpp
   round/restore.cpp
   round/sequencer.cpp
   round/starter.cpp
@@ -109,6 +114,7 @@ add_library(trestle_engine STATIC
   round/time_limits.cpp
   round/timers.cpp
   round/update.cpp
+  round/update_nodes.cpp
   round/update_partition.cpp
   round/waits.cpp
   round/watchlist.cpp)

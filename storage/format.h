@@ -9,6 +9,8 @@
 //   Q ID             a QOS's name             with the QOS; never deleted, as history refers to it
 //   u NAME, i NAME   User, Incarnation        when it changes
 //   P NAME           PartitionChange          by an update, and deleted when the configuration overtakes it
+//   n NAME           NodeChange               by an update, and deleted when it says no more than the configuration
+//   v ID             ReservationChange        when it changes or moves on, and deleted when it has gone
 //   s UID HASH       a script or environment  with its first job, and deleted MinJobAge after its last
 //   p ID, g ID       Pack from that id on     with new profiles, or assignments; history refers to them
 //   l ROUND          Page of what changed     by a round that changes jobs or runs; deleted at a checkpoint
@@ -61,6 +63,8 @@ enum class Table : char {
   QosNames = 'Q',
   Drawers = 'd',
   Stretches = 'w',
+  NodeNotes = 'n',
+  Reservations = 'v',
 };
 
 inline constexpr std::uint64_t ids_per_page = 256;

@@ -57,6 +57,8 @@ class Recovery {
     read_list(Table::Associations, restored_.policy.associations);
     read_list(Table::Partitions, restored_.partitions);
     read_list(Table::Incarnations, restored_.incarnations);
+    read_list(Table::NodeNotes, restored_.node_notes);
+    read_list(Table::Reservations, restored_.reservations);
     unwrap(store_.scan(key_of(Table::Payloads), Store::Direction::Forward, [&](std::string_view key, std::string_view) {
       if (key.size() != payload_key({}).size()) report_damage(key);
       restored_.payloads.push_back(

@@ -17,6 +17,7 @@ class RoundRecord {
   Batch write(const State* checkpoint) && {
     put(key_of(Table::Head), effects_.head);
     add_policy();
+    add_upkeep();
     for (const Incarnation& each : effects_.incarnations) put(named_key(Table::Incarnations, each.node), each);
     for (const auto& [key, bytes] : effects_.payloads) batch_.push_back({payload_key(key), bytes});
     add_packs(Table::Profiles, effects_.profiles, [&](const auto& profile) { return records_.store(profile); });
@@ -53,6 +54,17 @@ class RoundRecord {
     for (const auto& change : effects_.policy.associations) put(key_of(Table::Associations, raw(change.key)), change);
     for (const auto& [name, user] : effects_.policy.users) {
       batch_.push_back({named_key(Table::Users, name), user ? std::optional(codec::encode(*user)) : std::nullopt});
+    }
+  }
+
+  void add_upkeep() {
+    for (const NodeChange& change : effects_.node_notes) {
+      batch_.push_back({named_key(Table::NodeNotes, change.node)});
+      if (change.note != change.configured) batch_.back().value = codec::encode(change);
+    }
+    for (const ReservationChange& change : effects_.reservations) {
+      batch_.push_back({key_of(Table::Reservations, raw(change.id))});
+      if (change.record) batch_.back().value = codec::encode(change);
     }
   }
 

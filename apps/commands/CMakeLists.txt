@@ -21,6 +21,7 @@ add_library(trestle_command_parsers STATIC
   requests/policy_settings.cpp
   requests/submission.cpp
   requests/transactions.cpp
+  requests/upkeep.cpp
   syntax/compose.cpp
   syntax/dates.cpp
   syntax/options.cpp
@@ -42,7 +43,10 @@ add_library(trestle_command_reports STATIC
   reports/job_rows.cpp
   reports/job_text.cpp
   reports/json.cpp
+  reports/node_json.cpp
   reports/node_records.cpp
+  reports/node_reservations.cpp
+  reports/node_states.cpp
   reports/node_table.cpp
   reports/output.cpp
   reports/policy_changes.cpp

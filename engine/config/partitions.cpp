@@ -99,6 +99,7 @@ constexpr Key<Draft> keys[] = {
     {"Exclusive", read_exclusive},
     {"ExclusiveUser", [](Draft& d, Value v) { return read_flag(v, d.config.exclusive_to_user); }},
     {"GraceTime", [](Draft& d, Value v) { return read_number(v, d.config.grace_time, 0, max_grace_seconds); }},
+    {"Hidden", [](Draft& d, Value v) { return read_flag(v, d.config.is_hidden); }},
     {"MaxCPUsPerNode", read_max_cpus},
     {"MaxMemPerCPU",
      [](Draft& d, Value v) { return read_memory_default(v, d.config.max_memory, &MemoryDefault::per_cpu); }},
@@ -114,6 +115,8 @@ constexpr Key<Draft> keys[] = {
     {"PriorityJobFactor", [](Draft& d, Value v) { return read_number(v, d.config.priority_factor, 0, max_priority); }},
     {"PriorityTier", [](Draft& d, Value v) { return read_number(v, d.config.priority_tier, 0, max_priority); }},
     {"QOS", [](Draft& d, Value v) { return read_text(lower_case(v), d.config.qos); }},
+    {"ReqResv", [](Draft& d, Value v) { return read_flag(v, d.config.requires_reservation); }},
+    {"RootOnly", [](Draft& d, Value v) { return read_flag(v, d.config.root_only); }},
     {"State", read_state},
     {"TRESBillingWeights", read_billing_weights},
 };
@@ -121,12 +124,12 @@ constexpr Key<Draft> keys[] = {
 constexpr Restriction restrictions[] = {
     {"AllocNodes", "ALL"},
     {"CpuBind", "none"},
-    {"DisableRootJobs ExclusiveTopo ReqResv RootOnly", "NO FALSE 0"},
+    {"DisableRootJobs ExclusiveTopo", "NO FALSE 0"},
     {"MaxCPUsPerSocket", "UNLIMITED INFINITE"},
 };
 
 constexpr KeyTable<Draft> partition_keys{keys, restrictions,
-                                         "Alternate Hidden LLN OverTimeLimit PowerDownOnIdle ResumeTimeout "
+                                         "Alternate LLN OverTimeLimit PowerDownOnIdle ResumeTimeout "
                                          "SelectTypeParameters SuspendTime SuspendTimeout Topology"};
 
 std::optional<std::string> find_contradiction(const PartitionConfig& config) {
@@ -174,14 +177,15 @@ namespace trestle {
 Result<PartitionConfig> change_partition(PartitionConfig partition, const std::vector<std::string>& settings) {
   using namespace conf;
   constexpr std::string_view changeable =
-      "AllowAccounts AllowGroups AllowQos Default DefaultTime DenyAccounts DenyQos MaxNodes MaxTime MinNodes Priority "
-      "PriorityJobFactor PriorityTier QOS State";
+      "AllowAccounts AllowGroups AllowQos Default DefaultTime DenyAccounts DenyQos GraceTime Hidden MaxNodes MaxTime "
+      "MinNodes PreemptMode Priority PriorityJobFactor PriorityTier QOS ReqResv RootOnly State";
   PartitionLine line{.config = std::move(partition)};
   for (const std::string_view setting : settings) {
     const std::size_t equals = setting.find('=');
     const std::string_view key = setting.substr(0, equals);
     if (equals == std::string_view::npos || !is_one_of(key, changeable)) {
-      return fail(concat(excerpt(key), " cannot be updated on a partition. These can: ", changeable));
+      return fail(concat(excerpt(key), " cannot be updated on a partition. These can: ", changeable,
+                         ". For any other, edit slurm.conf and run scontrol reconfigure"));
     }
     if (const Verdict verdict = partition_keys.find(key)->read(line, setting.substr(equals + 1))) {
       return fail(concat(excerpt(setting), ": ", verdict->text));

@@ -22,7 +22,7 @@ Reply answer_query(const State& state, const History& history, const Request& re
   const Privacy privacy(state, caller);
   if (std::holds_alternative<ClusterQuery>(command)) {
     if (!privacy.shows_cluster()) return Error{ErrorCode::AccessDenied, "PrivateData hides nodes and partitions"};
-    return describe_cluster(state);
+    return describe_cluster(state, caller);
   }
   if (const auto* query = std::get_if<PolicyQuery>(&command)) {
     PolicyInfo info = describe_policy(state, *query);

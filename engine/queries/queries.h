@@ -18,7 +18,7 @@ Result<Script> find_script(const State& state, const History& history, const Cal
 Result<LimitsInEffect> list_limits(const State& state, const Caller& caller, const LimitsQuery& query);
 Result<TransactionList> list_transactions(const State& state, const History& history, const Caller& caller,
                                           const TransactionsQuery& query);
-ClusterInfo describe_cluster(const State& state);
+ClusterInfo describe_cluster(const State& state, const Caller& caller);
 PolicyInfo describe_policy(const State& state, const PolicyQuery& query);
 
 }  // namespace trestle::engine

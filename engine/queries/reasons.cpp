@@ -10,6 +10,7 @@ constexpr std::string_view priority = "Priority";
 
 std::string_view Reasons::reason(const Job& job, const Profile& profile) {
   const JobSettings& settings = profile.settings;
+  if (settings.hold == Hold::ReservationGone) return "ReservationDeleted";
   if (settings.hold != Hold::None) return settings.hold == Hold::User ? "JobHeldUser" : "JobHeldAdmin";
   if (!settings.dependencies.empty())
     return settings.dependencies.can_never_be_met() ? "DependencyNeverSatisfied" : "Dependency";

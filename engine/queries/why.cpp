@@ -45,8 +45,10 @@ class Explainer {
   }
 
   void add_hold() {
-    const bool by_user = profile_.settings.hold == Hold::User;
-    add(explanation_.reason, by_user ? "the job is held" : "an administrator holds the job").remedies = {
+    constexpr std::array<std::string_view, 4> causes = {
+        "", "the job is held", "an administrator holds the job",
+        "the job is held, as its reservation has ended or is closed to it"};
+    add(explanation_.reason, std::string(causes.at(raw(profile_.settings.hold)))).remedies = {
         "scontrol release " + shell_word(explanation_.job)};
   }
 

@@ -6,6 +6,7 @@
 
 #include "engine/base/lists.h"
 #include "engine/limits/wording.h"
+#include "engine/reservations/access.h"
 #include "trestle/text.h"
 
 namespace trestle::engine {
@@ -53,6 +54,7 @@ class Admission {
 
   Result<> fill_in_defaults() {
     settings_.account = settings_.account.empty() ? member_->user.default_account : lower_case(settings_.account);
+    TRESTLE_TRY(enter_reservation());
     if (settings_.partitions.empty()) {
       const PartitionConfig* partition = desk_.cluster().default_partition();
       if (partition == nullptr) return fail(ErrorCode::NoDefaultPartition);
@@ -73,6 +75,16 @@ class Admission {
     for (const std::string& name : qos_names_) {
       if (!desk_.policy().find_qos(name)) return fail(ErrorCode::InvalidQos, "there is no QOS " + name);
     }
+    return {};
+  }
+
+  Result<> enter_reservation() {
+    const auto reserved = find_usable_reservation(desk_.state, origin_, settings_, before_);
+    TRESTLE_TRY(reserved);
+    reserved_ = *reserved;
+    profile_.reservation = reserved_ != nullptr ? reserved_->id : ReservationId();
+    if (reserved_ != nullptr && settings_.partitions.empty() && !reserved_->record.partition.empty())
+      settings_.partitions.push_back(reserved_->record.partition);
     return {};
   }
 
@@ -109,6 +121,7 @@ class Admission {
     auto demand = derive_demand(desk_.demands, settings_.resources, terms);
     TRESTLE_TRY(demand);
     route.demand = std::move(*demand);
+    TRESTLE_TRY(check_entry(desk_.state, origin_, reserved_, *route.demand));
     route.time_limit = settings_.time_limit ? *settings_.time_limit : default_time(partition, terms, *route.demand);
     TRESTLE_TRY(check_limits(route, terms));
     TRESTLE_TRY(check_submit_limits(terms));
@@ -185,6 +198,7 @@ class Admission {
   std::int64_t tasks_;
   const Profile* before_;
   const Policy::Member* member_ = nullptr;
+  const Reserved* reserved_ = nullptr;
   std::vector<std::string> qos_names_;
   std::optional<Error> refusal_;
 };

@@ -6,16 +6,18 @@
 #include "engine/round/admission.h"
 #include "engine/round/dependencies.h"
 #include "engine/round/operations.h"
+#include "engine/round/upkeep.h"
 
 namespace trestle::engine {
 namespace {
 
-std::shared_ptr<Profile> next_attempt(const Profile& before, bool holds) {
+std::shared_ptr<Profile> next_attempt(const State& state, const Profile& before, bool holds) {
   auto profile = std::make_shared<Profile>(before);
   profile->eligible.reset();
   profile->settings.dependencies = {};
   profile->settings.hold = holds ? Hold::User : Hold::None;
   ++profile->settings.restarts;
+  leave_gone_reservation(state, *profile);
   return profile;
 }
 
@@ -50,7 +52,7 @@ class EndedTasks {
       }
       if (!group.profile->may_requeue(desk.config())) return fail(ErrorCode::Disabled);
       if (!desk.payloads.has_those_of(submission)) return fail(ErrorCode::InvalidJobId);
-      auto profile = next_attempt(*group.profile, holds);
+      auto profile = next_attempt(desk.state, *group.profile, holds);
       const auto tasks = static_cast<std::int64_t>(group.indices.size());
       TRESTLE_TRY(admit(desk, *submission.origin, *profile, tasks, nullptr));
       const auto outcome = find_outcome(desk, submission.id);
@@ -79,7 +81,7 @@ class EndedTasks {
 }  // namespace
 
 void requeue(Desk& desk, const Run& run) {
-  auto profile = next_attempt(*run.assignment->profile, run.notes().requeue == Requeue::Held);
+  auto profile = next_attempt(desk.state, *run.assignment->profile, run.notes().requeue == Requeue::Held);
   const auto has_lost_its_owners = [&](const Route& route) {
     return !desk.policy().has(route.key.association) || !desk.policy().has(route.key.qos);
   };

@@ -3,6 +3,7 @@
 
 #include "engine/round/admission.h"
 #include "engine/round/operations.h"
+#include "engine/round/upkeep.h"
 
 namespace trestle::engine {
 namespace {
@@ -70,6 +71,8 @@ class UsageReplay {
 
 void restore(Desk& desk, Restored restored) {
   restore_partitions(desk, restored.partitions);
+  restore_node_notes(desk, restored.node_notes);
+  restore_reservations(desk, std::move(restored.reservations));
   for (const auto& profile : restored.profiles) resolve(desk, *profile);
   for (const auto& assignment : restored.assignments)
     assignment->terms = assignment->profile->routes[assignment->route].terms;

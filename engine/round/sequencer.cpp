@@ -7,6 +7,7 @@
 #include "engine/round/merge.h"
 #include "engine/round/operations.h"
 #include "engine/round/steps.h"
+#include "engine/round/upkeep.h"
 
 namespace trestle::engine {
 namespace {
@@ -185,6 +186,10 @@ class Sequencer::Round {
       answer(at, as_reply(cancel(desk_, request.caller, *cancellation)));
     } else if (const auto* action = std::get_if<ControlJobs>(&request.command)) {
       answer(at, as_reply(control(desk_, request.caller, *action)));
+    } else if (const auto* nodes = std::get_if<UpdateNodes>(&request.command)) {
+      answer(at, as_reply(update_nodes(desk_, request.caller, *nodes)));
+    } else if (const auto* reservation = std::get_if<EditReservation>(&request.command)) {
+      answer(at, as_reply(edit_reservation(desk_, request.caller, *reservation)));
     }
   }
 

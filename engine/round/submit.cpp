@@ -5,6 +5,7 @@
 
 #include "engine/accounts/policy_editor.h"
 #include "engine/base/lists.h"
+#include "engine/reservations/access.h"
 #include "engine/round/admission.h"
 #include "engine/round/dependencies.h"
 #include "engine/round/operations.h"
@@ -71,13 +72,14 @@ Result<> enrol_if_new(Desk& desk, const Caller& caller) {
   });
 }
 
-Origin origin_of(const Caller& caller, const JobProgram& program, const Config& config) {
+Origin origin_of(const Caller& caller, const JobProgram& program, const State& state) {
   Origin origin{caller.uid, caller.gid, caller.user, caller.group, {}, program};
-  for (const PartitionConfig& partition : config.partitions) {
+  for (const PartitionConfig& partition : state.cluster->config().partitions) {
     for (const std::string& group : partition.allow_groups) {
       if (group == caller.group || contains(caller.groups, group)) origin.groups.push_back(group);
     }
   }
+  add_reservation_groups(state, caller, origin.groups);
   sort_and_deduplicate(origin.groups);
   return origin;
 }
@@ -98,7 +100,7 @@ Result<SubmissionPlan> plan_submission(Desk& desk, const Caller& caller, const S
   }
   TRESTLE_TRY(enrol_if_new(desk, caller));
 
-  SubmissionPlan plan{desk.jobs.share_origin(origin_of(caller, command.program, desk.config())),
+  SubmissionPlan plan{desk.jobs.share_origin(origin_of(caller, command.program, desk.state)),
                       std::make_shared<Profile>()};
   JobSettings& settings = plan.profile->settings = command.settings;
   settings.time_limit_set_by.reset();

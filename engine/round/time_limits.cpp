@@ -3,6 +3,7 @@
 
 #include "engine/limits/judge.h"
 #include "engine/round/operations.h"
+#include "engine/round/upkeep.h"
 
 namespace trestle::engine {
 namespace {
@@ -93,6 +94,7 @@ void fire_timers(Desk& desk) {
   }
   if (desk.timers.take_queue_timer(now)) desk.queues.stirrings().time_passed = true;
   if (desk.timers.take_budget_timer(now)) enforce_budgets(desk);
+  if (desk.timers.take_reservation_timer(now)) review_reservations(desk);
 }
 
 void watch_budgets(Desk& desk) {

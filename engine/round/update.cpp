@@ -5,6 +5,7 @@
 
 #include "engine/jobs/selection.h"
 #include "engine/limits/wording.h"
+#include "engine/reservations/access.h"
 #include "engine/round/admission.h"
 #include "engine/round/dependencies.h"
 #include "engine/round/operations.h"
@@ -155,9 +156,15 @@ class JobUpdate {
     TRESTLE_TRY(check_settings(settings));
     if (changes_waits(command_) || changes_time(command_)) TRESTLE_TRY(check_deadline(**profile, desk_.now()));
 
-    if (changes_routes(command_) || changes_time(command_)) {
+    // A job whose reservation has gone may not be let into a partition that needs one.
+    const bool is_let_out = before.settings.hold == Hold::ReservationGone && settings.hold != before.settings.hold;
+    if (changes_routes(command_) || changes_time(command_) || is_let_out) {
       const auto tasks = static_cast<std::int64_t>(indices.size());
-      TRESTLE_TRY(admit(desk_, *before.submission->origin, **profile, tasks, &before));
+      // The job knows only those of its owner's groups that mattered when it was submitted.
+      std::optional<Origin> today;
+      if (command_.reservation && is_own())
+        add_reservation_groups(desk_.state, caller_, today.emplace(*before.submission->origin).groups);
+      TRESTLE_TRY(admit(desk_, today ? *today : *before.submission->origin, **profile, tasks, &before));
       move_places(before, **profile, tasks);
     }
     plan_.waiting.push_back({before.id, indices, std::move(*profile)});

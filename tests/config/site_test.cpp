@@ -266,7 +266,7 @@ TEST(Errors, EachFaultyLineIsNamedWithItsCause) {
       {"PartitionName=q MaxTime=soon", "expected a time"},
       {"PartitionName=r State=SIDEWAYS", "expected one of UP, DOWN, DRAIN, INACTIVE"},
       {"PartitionName=s AllocNodes=login1", "is not supported"},
-      {"PartitionName=t RootOnly=YES", "is not supported"},
+      {"PartitionName=t DisableRootJobs=YES", "is not supported"},
       {"PartitionName=u TRESBillingWeights=CPU=nan", "expected a weight"},
       {"PartitionName=v MinNodes=3 MaxNodes=2", "MinNodes=3 is above MaxNodes=2"},
       {"PreemptMode=CANCEL,REQUEUE", "expected one of OFF"},

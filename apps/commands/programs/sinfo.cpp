@@ -1,5 +1,5 @@
-// `sinfo`: lists partitions and nodes.
-#include "apps/commands/programs/program.h"
+// `sinfo`: lists partitions, nodes and reservations.
+#include "apps/commands/programs/listing.h"
 #include "apps/commands/reports/nodes.h"
 #include "apps/commands/requests/job_filters.h"
 #include "apps/commands/syntax/compose.h"
@@ -7,114 +7,109 @@
 namespace trestle::commands {
 namespace {
 
-using NodeTest = bool (*)(const NodeInfo&);
+/// `idle,mixed` picks the nodes in either state, `idle&drain` those in both, and `~idle` those that are not.
+struct StateFilter {
+  struct Term {
+    NodeTest test;
+    bool is_negated;
+  };
 
-template <NodeState State>
-bool is_in(const NodeInfo& node) {
-  return state_of(node) == State;
-}
+  std::vector<Term> terms;
+  bool needs_all = false;
 
-bool is_silent(const NodeInfo& node) { return !node.responding; }
-bool has_reason(const NodeInfo& node) { return !node.config.drain_reason.empty(); }
-
-struct StateName {
-  std::string_view names;
-  NodeTest test;
+  bool picks(const NodeInfo& node) const {
+    const auto holds = [&](const Term& term) { return term.test(node) != term.is_negated; };
+    return terms.empty() || (needs_all ? std::ranges::all_of(terms, holds) : std::ranges::any_of(terms, holds));
+  }
 };
 
-constexpr StateName state_names[] = {
-    {"idle", is_in<NodeState::Idle>},
-    {"alloc allocated", is_in<NodeState::Allocated>},
-    {"mix mixed", is_in<NodeState::Mixed>},
-    {"drain", has_reason},
-    {"drained", is_in<NodeState::Drained>},
-    {"drng draining", is_in<NodeState::Draining>},
-    {"down no_respond unk unknown", is_silent},
-    {"all", [](const NodeInfo&) { return true; }},
-    // States of Slurm's that no node here is ever in.
-    {"cloud comp completing fail future maint planned power_down powered_down powering_down powering_up reboot resv "
-     "reserved",
-     [](const NodeInfo&) { return false; }},
-};
-
-struct InfoOptions : CommonOptions, TableOptions {
+struct InfoOptions : CommonOptions, ListingOptions {
   std::vector<std::string> partitions;
   std::vector<std::string> nodes;
-  std::vector<NodeTest> states;
+  StateFilter states;
+  bool all = false;
+  bool with_future = false;
   bool by_node = false;
-  bool is_long = false;
   bool is_summary = false;
   bool lists_reasons = false;
+  bool lists_reservations = false;
   bool exact = false;
   bool only_silent = false;
   bool only_responding = false;
 
-  bool filters_nodes() const {
-    return !nodes.empty() || !states.empty() || lists_reasons || only_silent || only_responding;
-  }
-
   /// `nodes` must be sorted.
   bool picks(const NodeInfo& node) const {
     if (node.responding ? only_silent : only_responding) return false;
-    if (lists_reasons && !has_reason(node)) return false;
-    if (!nodes.empty() && !std::ranges::binary_search(nodes, node.config.name)) return false;
-    return states.empty() || std::ranges::any_of(states, [&](NodeTest test) { return test(node); });
+    if (lists_reasons && node.note.is_in_service()) return false;
+    if (!with_future && is_future(node)) return false;
+    return (nodes.empty() || std::ranges::binary_search(nodes, node.config.name)) && states.picks(node);
   }
 };
 
-Result<std::vector<NodeTest>> states_of(const Given& given) {
-  const auto names = names_of(given);
-  TRESTLE_TRY(names);
-  std::vector<NodeTest> tests;
-  for (const std::string& name : *names) {
-    const auto* known =
-        std::ranges::find_if(state_names, [&](const auto& state) { return is_one_of(name, state.names); });
-    if (known == std::end(state_names)) return fail(compose("Bad state string: \"{}\"", name));
-    tests.push_back(known->test);
+Result<> choose_node_states(InfoOptions& options, const Given& given) {
+  StateFilter filter{.needs_all = given.value.find('&') != std::string_view::npos};
+  for (std::string_view name : split(given.value, filter.needs_all ? '&' : ',')) {
+    const bool is_negated = name.starts_with('~');
+    const NodeTest test = find_node_state(trim(name.substr(is_negated ? 1 : 0)));
+    if (test == nullptr) return fail(compose("Bad state string: \"{}\"", name));
+    options.with_future |= !is_negated && test == find_node_state("future");
+    filter.terms.push_back({test, is_negated});
   }
-  return tests;
+  if (filter.terms.empty()) return given.invalid("a list of states");
+  options.states = std::move(filter);
+  return {};
+}
+
+Result<> hide_unlisted(InfoOptions& options, const Given&) {
+  options.all = false;
+  return {};
 }
 
 constexpr Option<InfoOptions> table[] = {
+    {"all", 'a', {}, "SINFO_ALL", set_flag<&InfoOptions::all>, "also hidden partitions, and those of other groups"},
+    {"hide", 0, {}, {}, hide_unlisted},
+    {"future", 'F', {}, "SINFO_FUTURE", set_flag<&InfoOptions::with_future>, "also nodes configured as FUTURE"},
     {"dead", 'd', {}, {}, set_flag<&InfoOptions::only_silent>, "only nodes that do not respond"},
     {"responding", 'r', {}, {}, set_flag<&InfoOptions::only_responding>, "only nodes that respond"},
     {"nodes", 'n', "HOSTS", {}, set_parsed<hosts_of, &InfoOptions::nodes>, "only these nodes"},
     {"partition", 'p', "LIST", "SINFO_PARTITION", set_names<&InfoOptions::partitions>, "only these partitions"},
-    {"states", 't', "LIST", {}, set_parsed<states_of, &InfoOptions::states>, "only nodes in these states"},
+    {"states", 't', "LIST", {}, choose_node_states, "only nodes in these states"},
     {"Node", 'N', {}, {}, set_flag<&InfoOptions::by_node>, "a row for each node and partition"},
     {"exact", 'e', {}, {}, set_flag<&InfoOptions::exact>, "group only nodes of one size"},
-    {"list-reasons", 'R', {}, {}, set_flag<&InfoOptions::lists_reasons>, "say why nodes are drained"},
+    {"list-reasons", 'R', {}, {}, set_flag<&InfoOptions::lists_reasons>, "say why nodes are down or drained"},
+    {"reservation", 'T', {}, {}, set_flag<&InfoOptions::lists_reservations>, "list reservations"},
     {"long", 'l', {}, {}, set_flag<&InfoOptions::is_long>, "show more columns"},
     {"summarize", 's', {}, {}, set_flag<&InfoOptions::is_summary>, "a row for each partition"},
     {"Format", 'O', "FIELDS", {}, set_format<true>, "fields by name: NodeList:10,StateLong"},
     {"format", 'o', "FORMAT", "SINFO_FORMAT", set_format<false>, "fields by letter: '%10N %T'"},
     {"noheader", 'h', {}, {}, set_flag<&InfoOptions::no_header>, "print no header"},
     {"sort", 'S', "FIELDS", "SINFO_SORT", set_text<&InfoOptions::sort>, "sort by these letters; - reverses one"},
-    {"clusters", 'M', "LIST", {}, set_names<&InfoOptions::clusters>, "this cluster's name, or all"},
+    {"iterate", 'i', "SECONDS", {}, set_interval, "list again and again"},
+    {"json", 0, "[]", {}, set_flag<&InfoOptions::json>, "print JSON"},
+    {"clusters", 'M', "LIST", "SLURM_CLUSTERS", set_names<&InfoOptions::clusters>, "this cluster's name, or all"},
     {"help", 0, {}, {}, ask_for_help, "show this text"},
     {"usage", 0, {}, {}, ask_for_help},
     {"version", 'V', {}, {}, ask_for_version, "show the version"},
-    // There is one cluster, no partition is hidden, and sizes are in MiB.
-    {"all", 'a', {}, {}, already_so},
-    {"hide", 0, {}, {}, already_so},
-    {"local", 0, {}, {}, already_so},
+    // There is one cluster, and sizes are in MiB.
+    {"local", 0, {}, "SINFO_LOCAL", already_so},
     {"noconvert", 0, {}, {}, already_so},
     {"verbose", 'v', {}, {}, report_unused},
     {"federation"},
-    {"future", 'F'},
-    {"iterate", 'i', "SECONDS"},
-    {"json", 0, "[PARSER]"},
-    {"reservation", 'T'},
     {"yaml", 0, "[PARSER]"},
 };
 
+/// `--json` groups only the nodes that agree in all that it prints.
+constexpr std::string_view json_fields =
+    "PartitionName,StateComplete,Reason,TimeStamp,User,Comment,Reservation,Features,Gres,GresUsed,AllocMem,CPUs,Memory,"
+    "Disk,Weight,SocketCoreThread";
+
 std::string_view default_format(const InfoOptions& options) {
   if (options.is_summary) return "%#P %.5a %.10l %.16F %N";
-  if (options.lists_reasons) return options.is_long ? "%20E %12u %19H %6t %N" : "%20E %9u %19H %N";
+  if (options.lists_reasons) return options.is_long ? "%20E %12U %19H %6t %N" : "%20E %9u %19H %N";
   if (options.by_node) {
     return options.is_long ? "%#N %.6D %.#P %.11T %4c %.8z %.6m %.8d %.6w %.8f %20E" : "%#N %.6D %.#P %6t";
   }
-  return options.is_long ? "%#P %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %N" : "%#P %.5a %.10l %.6D %.6t %N";
+  return options.is_long ? "%#P %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %.11i %N" : "%#P %.5a %.10l %.6D %.6t %N";
 }
 
 Result<InfoOptions> parse_options(const Call& call) {
@@ -123,9 +118,36 @@ Result<InfoOptions> parse_options(const Call& call) {
   TRESTLE_TRY(operands);
   if (!operands->empty()) return stop_for(stop::usage, compose("unexpected argument '{}'", operands->front()));
   if (options.format.empty()) options.format = default_format(options);
-  if (options.sort.empty()) options.sort = options.by_node || options.lists_reasons ? "N" : "#P,-t";
+  if (options.format_has_names && equals_ignoring_case(options.format, "all")) {
+    options.format = "%all";
+    options.format_has_names = false;
+  }
+  if (options.json) {
+    options.format = json_fields;
+    options.format_has_names = options.exact = true;
+  }
+  if (options.sort.empty()) options.sort = options.by_node ? "N" : "#P,-t";
   std::ranges::sort(options.nodes);
   return options;
+}
+
+void print_reservations(Output& output, const ClusterView& view, const InfoOptions& options) {
+  if (!options.json) return print_reservation_table(output, view, !options.no_header);
+  std::vector<const Reservation*> all(view.cluster.reservations.size());
+  std::ranges::transform(view.cluster.reservations, all.begin(), [](const Reservation& each) { return &each; });
+  print_json(output, view, all);
+}
+
+void print_nodes(Output& output, const ClusterView& view, const InfoOptions& options,
+                 const Listing<NodeGroup>& listing) {
+  const auto picks = [&](const NodeInfo& node) { return options.picks(node); };
+  const std::vector<NodeGroup> rows =
+      group_nodes(view, listing, {options.partitions, picks, options.by_node, options.exact});
+  if (options.json) {
+    print_json(output, view, rows);
+  } else {
+    listing.print(output, rows);
+  }
 }
 
 Result<Exit> list_nodes(const Call& call) {
@@ -133,17 +155,18 @@ Result<Exit> list_nodes(const Call& call) {
   TRESTLE_TRY(options);
   const auto listing = Listing<NodeGroup>::of(node_fields(), *options, "node");
   TRESTLE_TRY(listing);
-  const auto named_cluster = call.accept(*options);
-  TRESTLE_TRY(named_cluster);
-  const auto cluster = call.ask_for<ClusterInfo>(ClusterQuery{});
-  TRESTLE_TRY(cluster);
-
-  if (!options->no_header && *named_cluster) call.output.line(compose("CLUSTER: {}", cluster->name));
-  if (!options->no_header && options->is_long) call.output.line(date_line());
-  NodeSelection selection{options->partitions, nullptr, options->by_node, options->exact};
-  if (options->filters_nodes()) selection.picks = [&](const NodeInfo& node) { return options->picks(node); };
-  print_node_table(call.output, *cluster, *listing, selection);
-  return Exit::Success;
+  const std::string time_pattern = call.time_pattern();
+  return run_listing(call, *options, *options, [&]() -> Result<Exit> {
+    const auto cluster = call.ask_for<ClusterInfo>(ClusterQuery{});
+    TRESTLE_TRY(cluster);
+    const ClusterView view{*cluster, time_pattern, options->all};
+    if (options->lists_reservations) {
+      print_reservations(call.output, view, *options);
+    } else {
+      print_nodes(call.output, view, *options, *listing);
+    }
+    return Exit::Success;
+  });
 }
 
 }  // namespace

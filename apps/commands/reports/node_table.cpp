@@ -1,5 +1,4 @@
 // The fields of `sinfo -o` and `-O`, and the grouping of nodes into rows.
-#include <array>
 #include <map>
 
 #include "apps/commands/reports/nodes.h"
@@ -15,15 +14,19 @@ using Node = const NodeInfo&;
 constexpr auto spans = NodeGroup::Trait::Spans;
 constexpr auto sums = NodeGroup::Trait::Sums;
 
-constexpr std::string_view no = "no";
-constexpr std::string_view off = "OFF";
-constexpr std::string_view unknown = "Unknown";
-constexpr std::string_view not_measured = "N/A";
+constexpr std::string_view all = "all";
+constexpr std::string_view null = "(null)";
+constexpr std::string_view not_known = "N/A";
 
 /// For what all nodes of a row agree in.
 template <auto Text>
 std::string common(Group group) {
-  return group.nodes.empty() ? "n/a" : std::invoke(Text, *group.nodes.front());
+  return group.nodes.empty() ? "n/a" : Text(*group.nodes.front());
+}
+
+template <auto Text>
+std::string common_or_null(Group group) {
+  return or_null(group.nodes.empty() ? "" : Text(*group.nodes.front()));
 }
 
 template <auto Member>
@@ -52,55 +55,49 @@ std::string node_list(Group group) {
   return fold_hosts(names);
 }
 
-template <bool IsLong>
-std::string state_text(Node node) {
-  constexpr std::array<std::string_view, 5> codes = {"idle", "alloc", "mix", "drain", "drng"};
-  constexpr std::array<std::string_view, 5> names = {"idle", "allocated", "mixed", "drained", "draining"};
-  return compose("{}{}", (IsLong ? names : codes).at(raw(state_of(node))), node.responding ? "" : "*");
+std::int64_t state_order(Group group) { return group.nodes.empty() ? -1 : state_rank(*group.nodes.front()); }
+
+std::string complete_state(Node node) { return lower_case(join(state_words(node), "+")); }
+std::string features(Node node) { return join(node.config.features); }
+std::string host(Node node) { return node.config.host; }
+std::string comment(Node node) { return node.note.comment; }
+std::string reason(Node node) { return node.note.reason.empty() ? "none" : node.note.reason; }
+std::string reason_by(Node node) { return node.note.reason_by.empty() ? "Unknown" : node.note.reason_by; }
+
+/// A note keeps its author's name and not the number, which only root's is sure to be.
+std::string reason_by_in_full(Node node) { return node.note.reason_by == "root" ? "root(0)" : reason_by(node); }
+
+std::int64_t reason_moment(Group group) {
+  return group.nodes.empty() ? 0 : group.nodes.front()->note.reason_time.time_since_epoch().count();
 }
 
-std::int64_t state_order(Group group) { return group.nodes.empty() ? -1 : raw(state_of(*group.nodes.front())); }
+std::string reason_time(Group group) {
+  return reason_moment(group) == 0 ? "Unknown" : group.view->time_text(group.nodes.front()->note.reason_time);
+}
 
-std::string features(Node node) { return or_null(join(node.config.features)); }
-std::string host(Node node) { return node.config.host; }
-std::string reason(Node node) { return node.config.drain_reason.empty() ? "none" : node.config.drain_reason; }
+std::string reservation(Group group) { return group.nodes.empty() ? "" : group.nodes.front()->reservation; }
 
-/// What is neither allocated nor idle is out of service.
-struct Counts {
-  std::uint64_t allocated = 0;
-  std::uint64_t idle = 0;
-  std::uint64_t total = 0;
+template <auto Count>
+std::string counts_text(Group group) {
+  const StateCounts counts = Count(group.nodes);
+  return compose("{}/{}/{}/{}", counts.allocated, counts.idle, counts.other(), counts.total);
+}
 
-  void add(Node node, std::uint64_t in_use, std::uint64_t size) {
-    allocated += in_use;
-    if (node.responding && node.config.drain_reason.empty()) idle += size - in_use;
-    total += size;
-  }
-  std::string text() const { return compose("{}/{}/{}/{}", allocated, idle, total - allocated - idle, total); }
-};
-
-Counts count_nodes(Group group) {
-  Counts counts;
-  for (const NodeInfo* node : group.nodes) counts.add(*node, node->allocated_cpus > 0 ? 1 : 0, 1);
-  return counts;
+template <auto Count>
+std::int64_t allocated(Group group) {
+  return static_cast<std::int64_t>(Count(group.nodes).allocated);
 }
 
 std::string busy_and_idle_nodes(Group group) {
-  const Counts counts = count_nodes(group);
+  const StateCounts counts = StateCounts::of_nodes(group.nodes);
   return compose("{}/{}", counts.allocated, counts.idle);
-}
-
-std::string cpu_counts(Group group) {
-  Counts counts;
-  for (const NodeInfo* node : group.nodes) counts.add(*node, node->allocated_cpus, node->config.cpus);
-  return counts.text();
 }
 
 const PartitionConfig& partition(Group group) { return group.partition->config; }
 
 std::string duration_text(Minutes limit) { return limit == unlimited_time ? "infinite" : format_short_duration(limit); }
 
-std::string availability(Group group) { return lower_case(partition_state_name(partition(group).state)); }
+std::string availability(Group group) { return lower_case(partition_state_name(partition(group).state).substr(0, 5)); }
 
 std::string job_size(Group group) {
   const std::uint32_t min = std::max(1U, partition(group).min_nodes);
@@ -109,6 +106,11 @@ std::string job_size(Group group) {
 }
 
 std::string marked_name(Group group) { return partition(group).name + (partition(group).is_default ? "*" : ""); }
+
+std::string most_cpus_per_node(Group group) {
+  const std::optional<std::uint32_t> most = partition(group).max_cpus_per_node;
+  return most ? std::to_string(*most) : "UNLIMITED";
+}
 
 template <auto Member>
 std::int64_t partition_number(Group group) {
@@ -120,36 +122,50 @@ constexpr Field<NodeGroup> fields[] = {
     {"Partition", 'P', "PARTITION", marked_name},
     {"PartitionName", 'R', "PARTITION", [](Group group) { return partition(group).name; }},
     // A sort key: the order of slurm.conf.
-    {"#P", 0, "PARTITION", marked_name, [](Group group) { return group.partition_position; }},
+    {"#P", 0, "PARTITION", marked_name,
+     [](Group group) -> std::int64_t { return group.partition - group.view->cluster.partitions.data(); }},
     {"Available", 'a', "AVAIL", availability},
     {"Time", 'l', "TIMELIMIT", [](Group group) { return duration_text(partition(group).max_time); },
      [](Group group) -> std::int64_t { return partition(group).max_time.count(); }},
     {"DefaultTime", 'L', "DEFAULTTIME",
-     [](Group group) { return partition(group).default_time ? duration_text(*partition(group).default_time) : "n/a"; }},
-    {"Size", 's', "JOB_SIZE", job_size},
+     [](Group group) { return partition(group).default_time ? duration_text(*partition(group).default_time) : "n/a"; },
+     [](Group group) -> std::int64_t { return partition(group).default_time.value_or(Minutes(0)).count(); }},
+    {"Size", 's', "JOB_SIZE", job_size,
+     [](Group group) -> std::int64_t { return partition(group).max_nodes.value_or(max_hosts + 1); }},
     {"Groups", 'g', "GROUPS",
      [](Group group) { return partition(group).allow_groups.empty() ? "all" : join(partition(group).allow_groups); }},
     {"OverSubscribe", 'h', "OVERSUBSCRIBE",
      [](Group group) { return std::string(partition(group).exclusive ? "EXCLUSIVE" : "NO"); }},
-    {"PriorityTier", 'p', "PRIO_TIER", nullptr, partition_number<&PartitionConfig::priority_tier>},
+    {"PriorityTier Priority", 'p', "PRIO_TIER", nullptr, partition_number<&PartitionConfig::priority_tier>},
     {"PriorityJobFactor", 'I', "PRIO_JOB_FACTOR", nullptr, partition_number<&PartitionConfig::priority_factor>},
-    {"Root", 'r', "ROOT", always<no>},
-    {"PreemptMode", 'M', "PREEMPT_MODE", always<off>},
+    {"Root", 'r', "ROOT", [](Group group) { return std::string(partition(group).root_only ? "yes" : "no"); }},
+    {"PreemptMode", 'M', "PREEMPT_MODE",
+     [](Group group) { return std::string(group.view->preempt_mode(*group.partition)); }},
+    {"MaxCPUsPerNode", 'B', "MAX_CPUS_PER_NODE", most_cpus_per_node},
+    {"AllocNodes", 'S', "ALLOCNODES", always<all>},
+    {"Cluster", 'V', "CLUSTER", [](Group group) { return group.view->cluster.name; }},
 
     {"NodeList", 'N', "NODELIST", node_list, [](Group group) { return group.first_node_position; }, sums},
     {"Nodes", 'D', "NODES", nullptr, [](Group group) -> std::int64_t { return std::ssize(group.nodes); }, sums},
-    {"NodeAI", 'A', "NODES(A/I)", busy_and_idle_nodes, nullptr, sums},
-    {"NodeAIOT", 'F', "NODES(A/I/O/T)", [](Group group) { return count_nodes(group).text(); }, nullptr, sums},
-    {"CPUsState", 'C', "CPUS(A/I/O/T)", cpu_counts, nullptr, sums},
+    {"NodeAI", 'A', "NODES(A/I)", busy_and_idle_nodes, allocated<StateCounts::of_nodes>, sums},
+    {"NodeAIOT", 'F', "NODES(A/I/O/T)", counts_text<StateCounts::of_nodes>, allocated<StateCounts::of_nodes>, sums},
+    {"CPUsState", 'C', "CPUS(A/I/O/T)", counts_text<StateCounts::of_cpus>, allocated<StateCounts::of_cpus>, sums},
 
-    {"StateCompact", 't', "STATE", common<state_text<false>>, state_order},
-    {"StateLong", 'T', "STATE", common<state_text<true>>, state_order},
+    {"StateCompact", 't', "STATE", common<short_state>, state_order},
+    {"StateLong", 'T', "STATE", common<long_state>, state_order},
+    {"StateComplete", 0, "STATECOMPLETE", common<complete_state>, state_order},
     {"Reason", 'E', "REASON", common<reason>},
+    {"TimeStamp", 'H', "TIMESTAMP", reason_time, reason_moment},
+    {"User", 'u', "USER", common<reason_by>},
+    {"UserLong", 'U', "USER", common<reason_by_in_full>},
+    {"Comment", 0, "COMMENT", common_or_null<comment>},
+    {"Reservation", 'i', "RESERVATION", reservation},
     {"NodeHost", 'n', "HOSTNAMES", common<host>},
-    {"Features", 'f', "AVAIL_FEATURES", common<features>},
-    {"features_act", 'b', "ACTIVE_FEATURES", common<features>},
-    {"Gres", 'G', "GRES", common<node_gres_text>},
-    {"GresUsed", 0, "GRES_USED", common<used_gres_text>},
+    {"NodeAddr", 'o', "NODE_ADDR", common<host>},
+    {"Features", 'f', "AVAIL_FEATURES", common_or_null<features>},
+    {"features_act", 'b', "ACTIVE_FEATURES", common_or_null<features>},
+    {"Gres", 'G', "GRES", common_or_null<node_gres_text>},
+    {"GresUsed", 0, "GRES_USED", common_or_null<used_gres_text>},
     {"AllocMem", 0, "ALLOCMEM", nullptr,
      [](Group group) { return group.nodes.empty() ? 0 : group.nodes.front()->allocated_memory; }},
 
@@ -163,10 +179,11 @@ constexpr Field<NodeGroup> fields[] = {
     {"SocketCoreThread", 'z', "S:C:T", shape, nullptr, spans},
 
     // Nodes do not report these. The words are Slurm's for a value that it lacks.
-    {"CPUsLoad", 'O', "CPU_LOAD", always<not_measured>},
-    {"FreeMem", 'e', "FREE_MEM", always<not_measured>},
-    {"TimeStamp", 'H', "TIMESTAMP", always<unknown>},
-    {"User", 'u', "USER", always<unknown>},
+    {"CPUsLoad", 'O', "CPU_LOAD", always<not_known>},
+    {"FreeMem", 'e', "FREE_MEM", always<not_known>},
+    {"Version", 'v', "VERSION", always<not_known>},
+    {"Port", 0, "PORT", always<not_known>},
+    {"Extra", 0, "EXTRA", always<null>},
 };
 // clang-format on
 
@@ -190,7 +207,7 @@ class Grouping {
     }
   }
 
-  std::span<const NodeGroup> rows() const { return rows_; }
+  std::vector<NodeGroup> rows() && { return std::move(rows_); }
 
  private:
   std::string key_of(Group single) const {
@@ -221,31 +238,38 @@ std::vector<NodeId> nodes_by_name(const ClusterInfo& cluster) {
 
 std::span<const Field<NodeGroup>> node_fields() { return fields; }
 
-void print_node_table(Output& output, const ClusterInfo& cluster, const Listing<NodeGroup>& listing,
-                      const NodeSelection& selection) {
-  std::vector<const PartitionInfo*> partitions;
-  for (const PartitionInfo& candidate : cluster.partitions) {
-    if (selection.partitions.empty() || std::ranges::count(selection.partitions, candidate.config.name) > 0) {
-      partitions.push_back(&candidate);
-    }
+std::vector<NodeGroup> group_nodes(const ClusterView& view, const Listing<NodeGroup>& listing,
+                                   const NodeSelection& selection) {
+  struct Shown {
+    const PartitionInfo* partition;
+    bool has_a_row = false;
+  };
+  std::vector<Shown> partitions;
+  for (const PartitionInfo& each : view.cluster.partitions) {
+    if (selection.partitions.empty() ? view.lists(each)
+                                     : std::ranges::count(selection.partitions, each.config.name) > 0)
+      partitions.push_back({&each});
   }
   Grouping grouping(listing, selection);
   std::int64_t position = 0;
-  for (const NodeId id : nodes_by_name(cluster)) {
-    const NodeInfo& node = cluster.nodes[raw(id)];
+  for (const NodeId id : nodes_by_name(view.cluster)) {
+    const NodeInfo& node = view.cluster.nodes[raw(id)];
     ++position;
-    if (selection.picks && !selection.picks(node)) continue;
-    for (const PartitionInfo* holder : partitions) {
-      if (!std::ranges::binary_search(holder->config.nodes, id)) continue;
-      grouping.add({holder, {&node}, holder - cluster.partitions.data(), position});
+    if (!selection.picks(node)) continue;
+    for (Shown& shown : partitions) {
+      if (!std::ranges::binary_search(shown.partition->config.nodes, id)) continue;
+      grouping.add({&view, shown.partition, {&node}, position});
+      shown.has_a_row = true;
     }
   }
-  for (const PartitionInfo* holder : partitions) {
-    if (holder->config.nodes.empty() && !selection.picks && !selection.row_for_each_node) {
-      grouping.add({holder, {}, holder - cluster.partitions.data()});
+  // A table that names partitions names them all.
+  const auto names_partition = [](const Field<NodeGroup>* field) { return field->header == "PARTITION"; };
+  if (!selection.row_for_each_node && std::ranges::any_of(listing.shown(), names_partition)) {
+    for (const Shown& shown : partitions) {
+      if (!shown.has_a_row) grouping.add({&view, shown.partition});
     }
   }
-  listing.print(output, grouping.rows());
+  return std::move(grouping).rows();
 }
 
 }  // namespace trestle::commands

@@ -25,6 +25,7 @@ struct ControlLine : CommonOptions {
   bool details = false;
   bool quiet = false;
   bool json = false;
+  bool all = false;  ///< Also the partitions that are not listed for the caller.
 };
 
 std::span<const Option<ControlLine>> control_options();
