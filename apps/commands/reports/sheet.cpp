@@ -48,11 +48,11 @@ std::vector<std::uint32_t> Sheet::sort(std::size_t count) {
   }
   std::vector<std::uint32_t> order(count);
   std::iota(order.begin(), order.end(), 0U);
-  std::ranges::stable_sort(order, [&](std::uint32_t left, std::uint32_t right) {
+  std::ranges::sort(order, [&](std::uint32_t left, std::uint32_t right) {
     for (const std::vector<std::int64_t>& ranks : telling) {
       if (ranks[left] != ranks[right]) return ranks[left] < ranks[right];
     }
-    return false;
+    return left < right;
   });
   return order;
 }
