@@ -57,6 +57,7 @@ add_library(trestle_engine STATIC
   placement/demand_book.cpp
   placement/device_demands.cpp
   placement/features.cpp
+  placement/mixture.cpp
   placement/node_index.cpp
   placement/node_rules.cpp
   placement/placer.cpp

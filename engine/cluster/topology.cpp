@@ -34,4 +34,10 @@ Topology::Topology(const Config& config) {
   }
 }
 
+bool Topology::connects(std::span<const SwitchId> leaves) const {
+  return std::ranges::any_of(reach(leaves.front()), [&](SwitchId above) {
+    return std::ranges::all_of(leaves, [&](SwitchId leaf) { return std::ranges::binary_search(reach(leaf), above); });
+  });
+}
+
 }  // namespace trestle::engine

@@ -27,6 +27,9 @@ class Topology {
   // The leaf itself and every switch above it, ascending.
   std::span<const SwitchId> reach(SwitchId leaf) const { return switches_[leaf].reach; }
 
+  // Whether one switch is above all of these leaves, of which there must be one at least.
+  bool connects(std::span<const SwitchId> leaves) const;
+
  private:
   struct Switch {
     std::uint32_t level = 0;

@@ -44,7 +44,10 @@ class Finder {
       : cluster_(config), policy_(policy_of(info)), demands_(cluster_) {}
 
   std::vector<std::string> run() && {
-    for (const PartitionConfig& partition : cluster_.config().partitions) check_names(partition);
+    for (const PartitionConfig& partition : cluster_.config().partitions) {
+      check_names(partition);
+      check_placement(partition);
+    }
     std::set<std::string> accounts_with_members;
     for (const auto& association : policy_.all_associations()) {
       accounts_with_members.insert(association->user.empty() ? association->parent : association->account);
@@ -93,6 +96,20 @@ class Finder {
     check_list("DenyQos", partition.deny_qos, true);
     check_list("AllowAccounts", partition.allow_accounts, false);
     check_list("DenyAccounts", partition.deny_accounts, false);
+  }
+
+  void check_placement(const PartitionConfig& partition) {
+    if (partition.nodes.empty()) return;
+    if (const auto demand = demands_.derive({}, *cluster_.find_partition(partition.name)); !demand) {
+      found_[fmt::format("a job that asks for nothing is refused: {}", demand.error().detail)];
+    }
+    const Topology& topology = cluster_.topology();
+    if (topology.empty()) return;
+    std::vector<SwitchId> leaves(partition.nodes.size());
+    std::ranges::transform(partition.nodes, leaves.begin(), [&](NodeId node) { return topology.leaf_of(node); });
+    sort_and_deduplicate(leaves);
+    if (!topology.connects(leaves))
+      note("no switch in topology.conf is above all nodes, so no job can span them", partition.name);
   }
 
   void check_tres(const Limits& limits, Source owner) {

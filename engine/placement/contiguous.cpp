@@ -54,7 +54,8 @@ class Windows {
     const Topology& topology = attempt_.nodes.cluster.topology();
     if (!topology.empty() && !contains(window.leaves, topology.leaf_of(nodes_[at]))) {
       window.leaves.push_back(topology.leaf_of(nodes_[at]));
-      if (!suits_switches(attempt_, window.leaves)) return false;
+      const std::uint32_t most = attempt_.demand.max_switches;
+      if ((most > 0 && window.leaves.size() > most) || !topology.connects(window.leaves)) return false;
     }
     ++window.size;
     window.capacity.add(*room(at));

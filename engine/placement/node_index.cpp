@@ -10,6 +10,24 @@ std::int32_t clamped(std::int64_t amount) {
   return static_cast<std::int32_t>(std::min<std::int64_t>(amount, std::numeric_limits<std::int32_t>::max()));
 }
 
+// A summary that stays in four vector registers while it climbs the tree. Loops over its lanes go through memory.
+struct Packed {
+  using Lanes [[gnu::vector_size(16)]] = std::int32_t;
+
+  Lanes a, b, c, d;
+
+  bool differs_from(const Packed& other) const {
+    const Lanes changed = (a ^ other.a) | (b ^ other.b) | (c ^ other.c) | (d ^ other.d);
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(changed);
+    return (halves[0] | halves[1]) != 0;
+  }
+
+  void raise_to(const Packed& other) {
+    const auto larger = [](Lanes left, Lanes right) { return left > right ? left : right; };
+    *this = {larger(a, other.a), larger(b, other.b), larger(c, other.c), larger(d, other.d)};
+  }
+};
+
 }  // namespace
 
 NodeNeed NodeNeed::of(std::int64_t cpus, Mebibytes memory, std::int64_t devices) {
@@ -53,13 +71,10 @@ void NodeIndex::set(Tree& tree, std::uint32_t position, const Summary& leaf) {
   Summary* entries = tree.entries.data();
   std::size_t at = leaves_ + position;
   free_cpus_ += leaf.lanes[MostCpus] - entries[at].lanes[MostCpus];
-  Summary summary = leaf;
-  for (; at > 0 && entries[at].lanes != summary.lanes; at /= 2) {
-    entries[at] = summary;
-    const Summary& sibling = entries[at ^ 1U];
-    for (std::size_t lane = 0; lane < LaneCount; ++lane) {
-      summary.lanes[lane] = std::max(summary.lanes[lane], sibling.lanes[lane]);
-    }
+  auto summary = std::bit_cast<Packed>(leaf);
+  for (; at > 0 && summary.differs_from(std::bit_cast<Packed>(entries[at])); at /= 2) {
+    entries[at] = std::bit_cast<Summary>(summary);
+    summary.raise_to(std::bit_cast<Packed>(entries[at ^ 1U]));
   }
 }
 

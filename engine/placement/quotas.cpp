@@ -33,10 +33,8 @@ class Matching {
   using QuotaSet = std::uint32_t;
 
   bool seat(NodeId node) {
-    QuotaSet suited = 0;
-    for (std::size_t at = 0; at < quotas_.size(); ++at) suited |= QuotaSet{quotas_[at].filter.contains(node)} << at;
     QuotaSet tried = stuck_;
-    if (!seat(suited, tried)) {
+    if (!seat(quotas_suited(quotas_, node), tried)) {
       stuck_ = tried;
       return false;
     }
@@ -103,8 +101,7 @@ Grants with_strongest_nodes(const Attempt& attempt) {
   const Search search(attempt);
   std::vector<std::pair<Share, NodeId>> rooms;
   search.each_node(even_share(attempt.demand, 0), Order::Filling, [&](NodeId node) {
-    const auto is_counted = [&](const Quota& quota) { return quota.filter.contains(node); };
-    auto most = std::ranges::any_of(attempt.quotas, is_counted) ? search.room_on(node) : std::nullopt;
+    auto most = quotas_suited(attempt.quotas, node) != 0 ? search.room_on(node) : std::nullopt;
     if (most) rooms.emplace_back(std::move(*most), node);
     return false;
   });
@@ -116,6 +113,14 @@ Grants with_strongest_nodes(const Attempt& attempt) {
 
 }  // namespace
 
+std::uint32_t quotas_suited(std::span<const Quota> quotas, NodeId node) {
+  std::uint32_t suited = 0;
+  for (std::size_t at = 0; at < quotas.size(); ++at) suited |= (quotas[at].filter.contains(node) ? 1U : 0U) << at;
+  return suited;
+}
+
+bool serves_quotas(const Attempt& attempt) { return attempt.quotas.empty() || Matching(attempt).missing() == 0; }
+
 Grants meet_quotas(const Attempt& attempt) {
   if (attempt.quotas.empty()) return spread(attempt);
   const Demand& demand = attempt.demand;
@@ -126,7 +131,10 @@ Grants meet_quotas(const Attempt& attempt) {
   }
   grants = with_first_nodes(attempt, even_share(demand, 0), Order::Filling);
   if (!grants.empty() || even_share(demand, 0) == even_share(demand, 1)) return grants;
-  return with_strongest_nodes(attempt);
+  grants = with_strongest_nodes(attempt);
+  if (!grants.empty()) return grants;
+  const std::vector<NodeId> mixed = mix_nodes(attempt);
+  return mixed.empty() ? Grants() : spread(attempt.requiring(mixed));
 }
 
 }  // namespace trestle::engine

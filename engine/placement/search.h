@@ -152,11 +152,16 @@ std::vector<NodeId> gather_nodes(const Attempt& attempt, std::uint32_t end);
 Grants spread(const Attempt& attempt);
 Grants meet_quotas(const Attempt& attempt);
 
+// A bit for each quota that the node could serve; and whether the required nodes alone, in any order, serve all.
+std::uint32_t quotas_suited(std::span<const Quota> quotas, NodeId node);
+bool serves_quotas(const Attempt& attempt);
+
+// For a job with several totals, where the strongest nodes fall short of one: nodes that reach them all and serve the
+// quotas, ascending and with the required. None if a bounded search finds none.
+std::vector<NodeId> mix_nodes(const Attempt& attempt);
+
 // These two pick from `candidates`. For a range of nodes they stop looking once they have `wanted`.
 Grants place_contiguously(const Attempt& attempt, std::vector<NodeId> candidates, std::size_t wanted);
 Grants fit_to_switches(const Attempt& attempt, const std::vector<NodeId>& candidates, std::size_t wanted);
-
-// Whether one switch is above all of these leaves, and they are no more than the job allows.
-bool suits_switches(const Attempt& attempt, std::span<const SwitchId> leaves);
 
 }  // namespace trestle::engine

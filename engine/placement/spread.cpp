@@ -1,6 +1,5 @@
 // Takes the first nodes that can hold a job between them, and deals out its tasks and devices.
 #include <algorithm>
-#include <map>
 
 #include "engine/placement/search.h"
 
@@ -112,86 +111,11 @@ class UnevenPlacement {
   bool has_passed_over_nodes_ = false;
 };
 
-// The nodes with the most devices may lack the CPUs. This tries how many to take of each kind of node, by its room.
-class Mixture {
- public:
-  explicit Mixture(const Attempt& attempt)
-      : needed_(Capacity::needed_by(attempt.demand, attempt.demand.max_nodes)),
-        chosen_(attempt.required.begin(), attempt.required.end()) {
-    const Search search(attempt);
-    for (const NodeId node : attempt.required) sum_.add(search.largest_share(node));
-    std::map<std::pair<std::vector<std::uint32_t>, std::uint32_t>, Kind, std::greater<>> by_strength;
-    search.each_node(even_share(attempt.demand, 0), Order::Filling, [&](NodeId node) {
-      const auto most = search.room_on(node);
-      if (!most) return false;
-      Kind& kind = by_strength[{{most->job_devices.begin(), most->job_devices.end()}, most->tasks}];
-      kind.most = *most;
-      kind.nodes.push_back(node);
-      return false;
-    });
-    for (auto& [key, kind] : by_strength) {
-      if (kinds_.size() < max_kinds) kinds_.push_back(std::move(kind));
-    }
-    for (std::size_t at = kinds_.size(); at-- > 0;) {
-      Share& best = kinds_[at].best_from_here = kinds_[at].most;
-      if (at + 1 == kinds_.size()) continue;
-      const Share& later = kinds_[at + 1].best_from_here;
-      best.tasks = std::max(best.tasks, later.tasks);
-      std::ranges::transform(best.job_devices, later.job_devices, best.job_devices.begin(), std::ranges::max);
-    }
-  }
-
-  // Ascending, with the required; or none.
-  std::vector<NodeId> find() && {
-    if (!extend(0)) return {};
-    std::ranges::sort(chosen_);
-    return std::move(chosen_);
-  }
-
- private:
-  static constexpr std::size_t max_kinds = 1000;
-  static constexpr int max_steps = 20'000;
-
-  struct Kind {
-    Share most;
-    Share best_from_here;
-    std::vector<NodeId> nodes;
-  };
-
-  bool extend(std::size_t at) {
-    const std::int64_t open = needed_.nodes - sum_.nodes;
-    if (open == 0) return sum_.covers(needed_);
-    if (at == kinds_.size()) return false;
-    const Kind& kind = kinds_[at];
-    Capacity at_best = sum_;
-    at_best.add(kind.best_from_here, open);
-    if (!at_best.covers(needed_)) return false;
-    for (std::int64_t count = std::min<std::int64_t>(open, std::ssize(kind.nodes)); count >= 0; --count) {
-      if (++steps_ > max_steps) break;
-      sum_.add(kind.most, count);
-      if (extend(at + 1)) {
-        chosen_.insert(chosen_.end(), kind.nodes.begin(), kind.nodes.begin() + count);
-        return true;
-      }
-      sum_.add(kind.most, -count);
-    }
-    return false;
-  }
-
-  Capacity needed_;
-  Capacity sum_;
-  std::vector<NodeId> chosen_;
-  std::vector<Kind> kinds_;
-  int steps_ = 0;
-};
-
 Grants place_unevenly(const Attempt& attempt) {
   UnevenPlacement placement(attempt);
   Grants grants = placement.run();
-  const auto totals = std::ranges::count(attempt.demand.devices, Per::Job, &DeviceDemand::per);
-  const bool has_several_totals = totals > (attempt.demand.tasks > 0 ? 0 : 1);
-  if (!grants.empty() || !has_several_totals || !placement.has_passed_over_nodes()) return grants;
-  const std::vector<NodeId> mixed = Mixture(attempt).find();
+  if (!grants.empty() || !placement.has_passed_over_nodes()) return grants;
+  const std::vector<NodeId> mixed = mix_nodes(attempt);
   if (mixed.empty()) return grants;
   const Attempt settled = attempt.requiring(mixed);
   return UnevenPlacement(settled).run();

@@ -176,13 +176,4 @@ Grants fit_to_switches(const Attempt& attempt, const std::vector<NodeId>& candid
   return SwitchFit(attempt, candidates, wanted).run();
 }
 
-bool suits_switches(const Attempt& attempt, std::span<const SwitchId> leaves) {
-  if (attempt.demand.max_switches > 0 && leaves.size() > attempt.demand.max_switches) return false;
-  const Topology& topology = attempt.nodes.cluster.topology();
-  return std::ranges::any_of(topology.reach(leaves.front()), [&](SwitchId above) {
-    return std::ranges::all_of(leaves,
-                               [&](SwitchId leaf) { return std::ranges::binary_search(topology.reach(leaf), above); });
-  });
-}
-
 }  // namespace trestle::engine
