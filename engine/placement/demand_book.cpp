@@ -65,12 +65,24 @@ class DemandBook::Shelf {
     std::vector<const Hardware*> makes;
   };
 
+  // To a size that some node has, so that jobs with sizes of their own share their rules.
+  Mebibytes round_disk_up(Mebibytes size) {
+    if (size == 0) return 0;
+    if (disk_sizes_.empty()) {
+      disk_sizes_.reserve(partition_.nodes.size());
+      for (const NodeId node : partition_.nodes) disk_sizes_.push_back(cluster_.node(node).tmp_disk);
+      sort_and_deduplicate(disk_sizes_);
+    }
+    const auto next = std::ranges::lower_bound(disk_sizes_, size);
+    return next == disk_sizes_.end() ? size : *next;
+  }
+
   Result<Narrowing> narrow(const Resources& asked, std::string_view preferred, const Demand& demand) {
     const bool excludes_many = demand.excluded_nodes.size() > max_loose_exclusions;
     const Resources key{.excluded_nodes = excludes_many ? asked.excluded_nodes : "",
                         .constraint = asked.constraint,
                         .prefer = std::string(preferred),
-                        .tmp_disk = asked.tmp_disk,
+                        .tmp_disk = round_disk_up(asked.tmp_disk),
                         .sockets_per_node = asked.sockets_per_node,
                         .cores_per_socket = asked.cores_per_socket,
                         .threads_per_core = asked.threads_per_core};
@@ -86,7 +98,10 @@ class DemandBook::Shelf {
       if (rules->usable.contains(raw(node)) && (makes.empty() || makes.back() != make)) makes.push_back(make);
     }
     sort_and_deduplicate(makes);
-    if (narrowings_.size() >= max_remembered_rules) narrowings_.clear();
+    if (narrowings_.size() >= max_remembered_rules) {
+      narrowings_.clear();
+      demands_.clear();  // They would keep the rules alive.
+    }
     return narrowings_[key] = {std::make_shared<const NodeRules>(std::move(*rules)), std::move(makes)};
   }
 
@@ -170,6 +185,7 @@ class DemandBook::Shelf {
   const Partition& partition_;
   const NodeLedgers& idle_nodes_;
   std::optional<NodeIndex> idle_index_;
+  std::vector<Mebibytes> disk_sizes_;
   absl::flat_hash_map<Resources, std::shared_ptr<const Demand>, ResourcesHash> demands_;
   absl::flat_hash_map<Resources, Narrowing, ResourcesHash> narrowings_;
 };

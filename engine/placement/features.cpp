@@ -21,18 +21,27 @@ tl::unexpected<Error> too_many(std::size_t most, std::string_view what) {
   return fail(ErrorCode::InvalidFeature, fmt::format("an expression may have at most {} {}", most, what));
 }
 
+Result<FeatureOptions> within_bounds(FeatureOptions options) {
+  std::size_t sets = options.size();
+  for (const FeatureOption& option : options) {
+    if (option.counts.size() > max_feature_counts) return too_many(max_feature_counts, "counts");
+    sets += option.counts.size();
+  }
+  if (sets > max_feature_sets) return too_many(max_feature_sets, "alternatives and counts");
+  return options;
+}
+
 Result<FeatureOptions> both(const FeatureOptions& left, const FeatureOptions& right) {
-  if (left.size() * right.size() > max_feature_alternatives) return too_many(max_feature_alternatives, "alternatives");
+  if (left.size() * right.size() > max_feature_sets) return too_many(max_feature_sets, "alternatives and counts");
   FeatureOptions options;
   for (const FeatureOption& first : left) {
     for (const FeatureOption& second : right) {
       FeatureOption& option = options.emplace_back(first);
       option.nodes.keep(second.nodes);
       option.counts.insert(option.counts.end(), second.counts.begin(), second.counts.end());
-      if (option.counts.size() > max_feature_counts) return too_many(max_feature_counts, "counts");
     }
   }
-  return options;
+  return within_bounds(std::move(options));
 }
 
 // Unless they must `match`, some of a job's nodes may meet one side and some the other.
@@ -41,9 +50,8 @@ Result<FeatureOptions> either(FeatureOptions left, const FeatureOptions& right, 
     left.front().nodes.add(right.front().nodes);
     return left;
   }
-  if (left.size() + right.size() > max_feature_alternatives) return too_many(max_feature_alternatives, "alternatives");
   left.insert(left.end(), right.begin(), right.end());
-  return left;
+  return within_bounds(std::move(left));
 }
 
 class Parser {

@@ -11,8 +11,8 @@ namespace trestle::engine {
 
 inline constexpr std::size_t max_feature_expression_bytes = 4096;
 inline constexpr std::size_t max_feature_nesting = 16;
-inline constexpr std::size_t max_feature_alternatives = 256;
-inline constexpr std::size_t max_feature_counts = 16;
+inline constexpr std::size_t max_feature_counts = 16;  // In one alternative.
+inline constexpr std::size_t max_feature_sets = 64;    // Alternatives and their counts: each is a mask of the cluster.
 
 // One way to meet an expression. The masks go by node id.
 struct FeatureOption {

@@ -237,6 +237,47 @@ TEST(Cluster, ListsEachUnusedSettingOnce) {
                           "/etc/slurm.conf:4: OverSubscribe=FORCE:2 has no effect"));
 }
 
+TEST(Cluster, ReadsDefaultsAndMaximaForPlacement) {
+  const Site site = must_read(
+      "MaxMemPerCPU=2000 DefCpuPerGPU=4\nNodeName=a CPUs=8\n"
+      "PartitionName=p Nodes=a MaxMemPerNode=9 DefMemPerGPU=7 MaxCPUsPerNode=6 ExclusiveUser=YES "
+      "OverSubscribe=FORCE:1");
+  const PartitionConfig& partition = site.config.partitions.at(0);
+  EXPECT_EQ(site.config.max_memory, MemoryDefault{.per_cpu = 2000});
+  EXPECT_EQ(site.config.gpu_defaults, GpuDefaults{.cpus = 4});
+  EXPECT_EQ(partition.max_memory, MemoryDefault{.per_node = 9});
+  EXPECT_EQ(partition.gpu_defaults, GpuDefaults{.memory = 7});
+  EXPECT_EQ(partition.max_cpus_per_node, 6);
+  EXPECT_TRUE(partition.exclusive_to_user);
+  EXPECT_THAT(site.unused, IsEmpty());
+
+  std::string crowded = "NodeName=a CPUs=8\n";
+  for (int count = 1; count <= 7; ++count) crowded += concat("PartitionName=p", count, " Nodes=a MaxCPUsPerNode=2\n");
+  EXPECT_THAT(errors_of(crowded), ElementsAre(HasSubstr("p7: with MaxCPUsPerNode")));
+}
+
+TEST(Topology, ReadsSwitchesAndNamesTheirFaults) {
+  const std::string conf = "TopologyPlugin=topology/tree\nNodeName=n[1-3]";
+  const Site site = must_read(conf, {{"/etc/topology.conf",
+                                      "SwitchName=top Switches=s[1-2]\nswitchname=s1 nodes=n[1,3] LinkSpeed=9\r\n"
+                                      "SwitchName=s2 Nodes=n2"}});
+  EXPECT_THAT(site.config.switches.at(0).switches, ElementsAre(1, 2));
+  EXPECT_THAT(site.config.switches.at(1).nodes, ElementsAre(NodeId{0}, NodeId{2}));
+  EXPECT_EQ(site.config.switches.at(1).link_speed, 9);
+
+  EXPECT_THAT(errors_of(conf), ElementsAre(HasSubstr("the file does not exist")));
+  const std::pair<std::string, std::string> rows[] = {
+      {"Nodes=n1", ":1: SwitchName is missing"},
+      {"SwitchName=a", ":1: switch a: expected either Nodes or Switches"},
+      {"SwitchName=a Nodes=n4", ":1: no NodeName line defines n4"},
+      {"SwitchName=a Switches=b", ":1: switch a: no SwitchName line defines b"},
+      {"SwitchName=a Nodes=n1\nSwitchName=a Nodes=n2", ":2: switch a: already defined at /etc/topology.conf:1"},
+      {"SwitchName=a Switches=b\nSwitchName=b Switches=b", ":2: switch b: it lies below itself"}};
+  for (const auto& [text, cause] : rows) {
+    EXPECT_THAT(errors_of(conf, {{"/etc/topology.conf", text}}), ElementsAre(HasSubstr(cause)));
+  }
+}
+
 TEST(Errors, EachFaultyLineIsNamedWithItsCause) {
   const std::pair<std::string, std::string> rows[] = {
       {"KilWait=3", "KilWait=3: unknown key"},
@@ -251,7 +292,7 @@ TEST(Errors, EachFaultyLineIsNamedWithItsCause) {
       {"ProctrackType=proctrack/cgroup", "is not supported"},
       {"JobSubmitPlugins=lua", "is not supported"},
       {"Prolog=/etc/prolog", "is not supported"},
-      {"MaxMemPerCPU=2000", "is not supported"},
+      {"MaxMemPerCPU=lots", "expected a size in MiB"},
       {"AccountingStorageEnforce=limits,wckeys", "AccountingStorageEnforce=wckeys is not supported"},
       {"NodeName=a[1-4] CPUs=6 Sockets=2 CoresPerSocket=2", "CPUs=6 is not the number of threads (4)"},
       {"NodeName=a[3-9]", "node a3: already defined at /etc/slurm.conf:15"},
