@@ -22,6 +22,9 @@ class MailRules {
   /// When a running job next reaches a part of its time limit that it wants to hear of.
   std::optional<Time> next_due() const;
 
+  /// While it does, it must also hear of jobs that ask for no mail: an update may have withdrawn the wish.
+  bool follows_runs() const { return !countdowns_.empty(); }
+
  private:
   using Occasions = std::set<MailEvent>;
 

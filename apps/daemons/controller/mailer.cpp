@@ -52,6 +52,7 @@ void Mailer::notify(Time time, std::span<const JobEvent> events) {
   const std::optional<Time> due = rules_.next_due();
   std::vector<Letter> letters;
   for (const JobEvent& event : events) rules_.take(event, time, letters);
+  follows_runs_ = rules_.follows_runs();
   if (letters.empty() && rules_.next_due() == due) return;
   enqueue(std::move(letters));
   while (workers_.size() < max_programs) workers_.emplace_back(&Mailer::work, this);

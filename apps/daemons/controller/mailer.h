@@ -1,6 +1,7 @@
 // Sends jobs' mail through MailProg, on threads of its own, so that a slow program holds up no round.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <map>
@@ -22,6 +23,7 @@ class Mailer {
   ~Mailer();
 
   void configure(const Site& site);
+  bool wants_all_events() const { return follows_runs_; }
   void notify(Time time, std::span<const JobEvent> events);
 
  private:
@@ -32,6 +34,7 @@ class Mailer {
   std::mutex mutex_;
   std::condition_variable has_work_;
   MailRules rules_;
+  std::atomic<bool> follows_runs_ = false;
   std::string program_;
   Uid administrator_ = 0;
   std::map<Uid, std::deque<Letter>> queues_;  // Users take turns. None is empty.

@@ -57,7 +57,9 @@ class Service final : public Executor {
     core_.server.post([this, error] { stop_for(error); });
   }
 
-  bool wants_all_events() const override { return waiters_.wants_events() || streams_.wants_events(); }
+  bool wants_all_events() const override {
+    return waiters_.wants_events() || streams_.wants_events() || mailer_.wants_all_events();
+  }
 
   void notify(Time time, std::span<const JobEvent> events) override {
     waiters_.notify(events);
