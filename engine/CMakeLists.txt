@@ -64,6 +64,13 @@ add_library(trestle_engine STATIC
   placement/quotas.cpp
   placement/search.cpp
   placement/shape.cpp
+  plan/fence.cpp
+  plan/forecast.cpp
+  plan/slot_book.cpp
+  plan/timetable.cpp
+  plan/windows.cpp
+  preemption/rules.cpp
+  preemption/victims.cpp
   priority/epochs.cpp
   priority/fair_share.cpp
   priority/priorities.cpp
@@ -72,11 +79,13 @@ add_library(trestle_engine STATIC
   placement/spread.cpp
   placement/switch_fit.cpp
   queries/cluster_info.cpp
+  queries/forecasts.cpp
   queries/holdings.cpp
   queries/job_list.cpp
   queries/limits_in_effect.cpp
   queries/past_jobs.cpp
   queries/policy_info.cpp
+  queries/preemptions.cpp
   queries/privacy.cpp
   queries/progress.cpp
   queries/queries.cpp
@@ -103,6 +112,9 @@ add_library(trestle_engine STATIC
   round/node_claims.cpp
   round/node_reports.cpp
   round/payloads.cpp
+  round/planner.cpp
+  round/preemptor.cpp
+  round/promises.cpp
   round/queue_post.cpp
   round/requeue.cpp
   round/reservations.cpp

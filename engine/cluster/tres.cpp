@@ -16,6 +16,10 @@ TresCatalog::TresCatalog(const Config& config) : names_{"cpu", "mem", "node", "b
   }
   for (const LicenseConfig& license : config.licenses) named.insert(license_name(license.name));
   names_.insert(names_.end(), named.begin(), named.end());
+  std::vector<LicenseConfig> licenses = config.licenses;
+  std::ranges::sort(licenses, {}, &LicenseConfig::name);
+  license_counts_.reserve(licenses.size());
+  for (const LicenseConfig& license : licenses) license_counts_.push_back(license.count);
 }
 
 std::string TresCatalog::gres_name(std::string_view name, std::string_view type) {

@@ -68,6 +68,7 @@ class TresCatalog {
 
   TresId size() const { return static_cast<TresId>(names_.size()); }
   const std::vector<std::string>& names() const { return names_; }
+  const std::vector<std::int64_t>& license_counts() const { return license_counts_; }  // In the order of their names.
   std::optional<TresId> find(std::string_view name) const;
 
   // Without the zeros.
@@ -75,6 +76,7 @@ class TresCatalog {
 
  private:
   std::vector<std::string> names_;
+  std::vector<std::int64_t> license_counts_;
 };
 
 }  // namespace trestle::engine

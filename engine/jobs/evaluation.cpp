@@ -22,10 +22,12 @@ std::optional<Blocked> Evaluator::screen(const ClassKey& key) const {
     if (parking.need > room_at(parking.gate)) return Blocked{parking};
   }
   const Ask ask = Ask::unplaced(*key.demand, key.time_limit, key.waives_time_caps);
-  if (const auto finding = Judge(terms, &state_.tallies, now_).first_failure(ask)) {
+  if (const auto finding = judge(key).first_failure(ask)) {
     const Check& check = *finding->check;
     if (!check.counter) return Blocked{{{Kind::Policy}}, finding};
-    return Blocked{{{Kind::Counter, raw(*check.counter), check.gauge}, finding->asked - check.cap}, finding};
+    const bool is_license = check.source.authority == Authority::Cluster;
+    return Blocked{{{Kind::Counter, raw(*check.counter), check.gauge, {}, is_license}, finding->asked - check.cap},
+                   finding};
   }
   return blocked_by_nodes(*key.demand);
 }
@@ -37,11 +39,11 @@ std::optional<Blocked> Evaluator::blocked_by_nodes(const Demand& demand) const {
   return std::nullopt;
 }
 
-std::variant<Placed, Blocked> Evaluator::place(const ClassKey& key) const {
+std::variant<Placed, Blocked> Evaluator::place(const ClassKey& key, const Fence* fence) const {
   const Demand& demand = *key.demand;
   const Cluster& cluster = *state_.cluster;
-  const NodeView view{cluster, state_.nodes, index_};
-  const Judge judge(*state_.terms[key.terms], &state_.tallies, now_);
+  const NodeView view{cluster, state_.nodes, index_, fence};
+  const Judge judge = this->judge(key);
 
   std::variant<Placed, Blocked> outcome = Placed{engine::place(demand, view)};
   auto& [grants, footprint] = std::get<Placed>(outcome);

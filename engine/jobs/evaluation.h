@@ -7,12 +7,14 @@
 
 #include "engine/jobs/state.h"
 #include "engine/limits/judge.h"
+#include "engine/placement/placer.h"
 
 namespace trestle::engine {
 
 struct Blocked {
   Parking parking;
   std::optional<Finding> finding;  // The limit in the way, if it is one.
+  bool lacks_licenses = false;     // The plan keeps them for others.
 };
 
 struct Placed {
@@ -29,7 +31,12 @@ class Evaluator {
   std::optional<Blocked> screen(const ClassKey& key) const;
 
   // For a class that has passed `screen`.
-  std::variant<Placed, Blocked> place(const ClassKey& key) const;
+  std::variant<Placed, Blocked> place(const ClassKey& key, const Fence* fence = nullptr) const;
+
+  const State& state() const { return state_; }
+  Judge judge(const ClassKey& key) const {
+    return {*state_.terms[key.terms], &state_.tallies, now_, state_.promised.get()};
+  }
 
   // A class gets through a gate if it needs no more than this.
   std::int64_t room_at(const Gate& gate) const;

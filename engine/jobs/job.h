@@ -80,6 +80,10 @@ struct Assignment {
   Minutes time_limit{};
   AssignmentId id{};
   std::shared_ptr<const Profile> profile;
+
+  bool is_exclusive_to_user() const {
+    return profile->routes[route].demand && profile->routes[route].demand->exclusive_to_user;
+  }
 };
 
 enum class Requeue { No, Yes, Held };

@@ -59,11 +59,14 @@ struct State {
   CowMap<RunId, Run> runs;
   CowMap<UserId, UserJobs> users;
   CowVector<NodeId, NodeStatus> node_status;
-  CowVector<NodeId, std::vector<RunId>> node_runs;  // Ascending, among some that have ended.
-  CowMap<JobId, TaskName> kept_ids;                 // See `ArrayNotes::kept_ids`.
+  // For each node, and after those for each licence. Ascending, among some that have ended.
+  CowVector<NodeId, std::vector<RunId>> node_runs;
+  bool has_had_sole_users = false;   // Runs that share their nodes with no other user.
+  CowMap<JobId, TaskName> kept_ids;  // See `ArrayNotes::kept_ids`.
   // Replaced whenever one changes, begins or ends, which is how the plan learns of it.
   std::shared_ptr<const Reservations> reservations = std::make_shared<const Reservations>();
   std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const Promised> promised;  // Null unless a job waits for its victims.
   std::shared_ptr<const Priorities> priorities;
   CowVector<CounterId, std::int64_t> accruing;  // Tasks that gain age under a limit. It may end before `counters`.
   // What the owners last published, and during a round its claims on top.
@@ -78,6 +81,38 @@ struct State {
     return note != nullptr ? note->is_in_service() : cluster->node(node).drain_reason.empty();
   }
   bool takes_work(NodeId node) const { return node_status[node].responding && is_in_service(node); }
+
+  // Licences are the last of the TRES.
+  TresId first_license() const {
+    return cluster->tres().size() - static_cast<TresId>(cluster->config().licenses.size());
+  }
+  TresId license_of(NodeId place) const {
+    return first_license() + raw(place) - static_cast<TresId>(cluster->node_count());
+  }
+  std::int64_t license_count(NodeId place) const {
+    return cluster->tres().license_counts()[raw(place) - cluster->node_count()];
+  }
+
+  // Visits each licence among `amounts` with its place in `node_runs`, and its count.
+  template <class Visit>
+  void for_each_license(const Amounts& amounts, Visit visit) const {
+    if (amounts.size() == first_named_tres) return;
+    for (TresId tres = first_license(); tres < amounts.size(); ++tres) {
+      if (amounts[tres] > 0) visit(static_cast<NodeId>(cluster->node_count() + tres - first_license()), amounts[tres]);
+    }
+  }
+
+  // Null once the entry's tasks have all started or gone.
+  const Segment* find_segment(const Entry& entry) const {
+    const Job* job = jobs.find(entry.job);
+    return job != nullptr ? Job::find_segment(*job, entry.profile) : nullptr;
+  }
+
+  template <class Visit>
+  void for_each_resource(const Run& run, Visit visit) const {
+    for (const Grant& grant : run.grants) visit(grant.node);
+    for_each_license(run.assignment->tres, [&](NodeId license, std::int64_t) { visit(license); });
+  }
 
   template <class Visit>
   void for_each_run(const Job& job, Visit visit) const {

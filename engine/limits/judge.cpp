@@ -35,6 +35,10 @@ Finding Judge::examine(const Check& check, const Ask& ask) const {
   const Gauge& gauge = check.gauge;
   const Tally* tally = check.counter && tallies_ != nullptr ? &(*tallies_)[*check.counter] : nullptr;
   Finding finding{&check, tally != nullptr ? tally->read(gauge, now_) : 0};
+  if (promised_ != nullptr && tally != nullptr) {
+    if (const auto place = promised_->find(*check.counter); place != promised_->end())
+      finding.used += place->second.read(gauge, now_);
+  }
   const bool is_waived = ask.waives_time_caps && !check.counter;
   if (gauge.measure == Measure::Tres) {
     const Footprint& footprint = check.rule->is_minimum ? ask.least : ask.most;

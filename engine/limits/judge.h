@@ -34,7 +34,8 @@ struct Finding {
 class Judge {
  public:
   // With no tallies, judges as if nothing else ran.
-  Judge(const Terms& terms, const Tallies* tallies, Time now) : terms_(terms), tallies_(tallies), now_(now) {}
+  Judge(const Terms& terms, const Tallies* tallies, Time now, const Promised* promised = nullptr)
+      : terms_(terms), tallies_(tallies), now_(now), promised_(promised) {}
 
   Finding examine(const Check& check, const Ask& ask) const;
   std::optional<Finding> first_failure(const Ask& ask) const;
@@ -51,6 +52,7 @@ class Judge {
   const Terms& terms_;
   const Tallies* tallies_;
   Time now_;
+  const Promised* promised_;
 };
 
 }  // namespace trestle::engine

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <map>
 #include "engine/base/copy_on_write.h"
 #include "engine/base/ids.h"
 #include "engine/limits/tally.h"
@@ -43,6 +44,9 @@ struct Counter {
 
 using Counters = CowVector<CounterId, Counter>;
 using Tallies = CowVector<CounterId, Tally>;
+
+// What preemptors will add to counters once their victims are gone. No other job may take that room.
+using Promised = std::map<CounterId, Tally>;
 
 // One limit on one TRES.
 struct Check {
@@ -111,6 +115,8 @@ struct Terms {
   bool tracks_nodes = false;
   bool tracks_bookings = false;
   bool deny_on_limit = false;
+  bool may_preempt = false;
+  bool reserves = true;  // Whether the plan keeps room for its jobs.
   absl::InlinedVector<Charge, 7> charges;
   absl::InlinedVector<Check, 5> checks;  // For a start. The first that fails gives the reason.
   std::int64_t usage_factor = factor_unit;

@@ -84,43 +84,11 @@ void Holdings::add_holders(Blocker& blocker, const Finding& finding, const Priva
       std::move(charged), [&](const Run& run) { return (excess -= *share_of(check.gauge, run, now)) <= 0; });
 }
 
-std::optional<Time> Holdings::nodes_free_by(const Demand& demand) {
-  const Cluster& cluster = *state_.cluster;
-  NodeLedgers ledgers = state_.nodes;
-  NodeIndex index = index_nodes(state_, demand.partition);
-  // Placing a wide job is dear, so it is tried again only once another node has room for a share of it.
-  std::size_t roomy = 0;
-  std::vector<bool> is_roomy(cluster.node_count());
-  const auto review = [&](NodeId node) {
-    if (is_roomy[raw(node)] || !state_.takes_work(node) ||
-        !holds_least_share(demand, node, cluster.hardware(node), ledgers[node]))
-      return;
-    is_roomy[raw(node)] = true;
-    ++roomy;
-  };
-  for (const NodeId node : cluster.partition(demand.partition).nodes) review(node);
-  constexpr int max_placements = 200;
-  int placements = 0;
-  const auto time = end_until_enough(all(), [&](const Run& run) {
-    bool is_here = false;
-    for (const Grant& grant : run.grants) {
-      const auto position = cluster.position(grant.node, demand.partition);
-      if (!position || !state_.takes_work(grant.node)) continue;
-      ledgers.edit(grant.node).give_back(grant);
-      index.open(*position, ledgers[grant.node], cluster.hardware(grant.node));
-      review(grant.node);
-      is_here |= is_roomy[raw(grant.node)];
-    }
-    const auto is_ready = [&](NodeId node) -> bool { return is_roomy[raw(node)]; };
-    if (!is_here || roomy < demand.min_nodes || index.free_cpus() < demand.least.total[cpu_tres] ||
-        !std::ranges::all_of(demand.required_nodes, is_ready))
-      return false;
-    return ++placements > max_placements || !place(demand, {cluster, ledgers, index}).empty();
-  });
-  return placements > max_placements ? std::nullopt : time;
-}
-
-NodeCensus count_nodes(const State& state, const Demand& demand) {
+NodeCensus count_nodes(const State& state, Forecasts& forecasts, const Job& job, const Profile& profile,
+                       const Route& route) {
+  const Demand& demand = *route.demand;
+  const auto fence = forecasts.fence_for(job, profile, route, first_index(job, profile));
+  const auto front_fence = forecasts.fence_for(job, profile, route, first_index(job, profile), true);
   const Cluster& cluster = *state.cluster;
   const Partition& partition = cluster.partition(demand.partition);
   NodeCensus census{partition.config->name, demand.min_nodes};
@@ -138,8 +106,12 @@ NodeCensus count_nodes(const State& state, const Demand& demand) {
       ++census.drained;
     } else if (!state.node_status[node].responding) {
       ++census.not_responding;
+    } else if (!holds(state.nodes[node])) {
+      ++census.busy;
+    } else if (!fence || holds(fence->ledger(node))) {
+      ++census.free;
     } else {
-      ++(holds(state.nodes[node]) ? census.free : census.busy);
+      ++(holds(front_fence->ledger(node)) ? census.planned : census.reserved);
     }
   }
   return census;

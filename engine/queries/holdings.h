@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/jobs/evaluation.h"
+#include "engine/queries/forecasts.h"
 #include "engine/queries/privacy.h"
 #include "trestle/explanation.h"
 
@@ -16,9 +17,6 @@ class Holdings {
 
   // `finding` must be of a counter.
   void add_holders(Blocker& blocker, const Finding& finding, const Privacy& privacy);
-
-  // When the job would fit on its partition's nodes.
-  std::optional<Time> nodes_free_by(const Demand& demand);
 
  private:
   // One pass over the runs serves every blocker.
@@ -34,6 +32,7 @@ class Holdings {
   std::vector<Holding> all_;
 };
 
-NodeCensus count_nodes(const State& state, const Demand& demand);
+NodeCensus count_nodes(const State& state, Forecasts& forecasts, const Job& job, const Profile& profile,
+                       const Route& route);
 
 }  // namespace trestle::engine

@@ -52,13 +52,19 @@ void show_settled_memory(JobInfo& info, const Demand& demand) {
 
 class Lister {
  public:
-  Lister(const State& state, bool detailed, JobList& list)
-      : state_(state), cluster_(*state.cluster), detailed_(detailed), list_(list), reasons_(state) {}
+  Lister(const State& state, const JobsQuery& query, JobList& list)
+      : state_(state),
+        cluster_(*state.cluster),
+        detailed_(query.detailed),
+        with_forecast_(query.with_forecast),
+        list_(list),
+        reasons_(state) {}
 
   void add(const Picked& picked) {
     const Job& job = *picked.job;
     for (const auto& [segment, indices] : picked.waiting) {
       const Profile& profile = *segment->profile;
+      const std::size_t first_row = list_.jobs.size();
       JobInfo& info = add_unstarted(profile, indices);
       info.throttle = job.throttle;
       info.reason = reasons_.reason(job, profile);
@@ -66,6 +72,12 @@ class Lister {
       std::erase_if(info.settings.dependencies.list,
                     [&](const Dependency& each) { return is_met_unnoted(each, state_); });
       if (profile.settings.restarts > 0 && job.notes) set_kept_ids_apart(job);
+      for (std::size_t row = first_row; with_forecast_ && row < list_.jobs.size(); ++row) {
+        if (!Reasons::waits_for_resources(list_.jobs[row].reason)) continue;
+        const Route& route =
+            *std::ranges::find_if(profile.routes, [](const Route& each) { return each.demand != nullptr; });
+        waiting_.push_back({rank_of(state_, job, profile, route), row, &job, &profile});
+      }
     }
     for (const Run* run : picked.running) {
       JobInfo& info = add_started(*run);
@@ -96,7 +108,25 @@ class Lister {
     info.end_time = dropped.time;
   }
 
+  void add_forecasts() {
+    std::ranges::sort(waiting_, {}, [](const Waiting& each) { return std::tie(each.rank, each.row); });
+    for (const auto& [rank, row, job, profile] : waiting_) {
+      JobInfo& info = list_.jobs[row];
+      auto expected = reasons_.forecasts().expect(*job, *profile, info.indices.empty() ? 0 : info.indices.front());
+      if (!expected) continue;
+      info.expected_start = expected->start;
+      info.expected_nodes = std::move(expected->nodes);
+    }
+  }
+
  private:
+  struct Waiting {
+    Rank rank;
+    std::size_t row;
+    const Job* job;
+    const Profile* profile;
+  };
+
   static void count_suspension(JobInfo& info, const Run& run, Time until) {
     const RunNotes& notes = run.notes();
     info.suspended_for = std::chrono::floor<Seconds>(notes.suspended_for +
@@ -200,8 +230,10 @@ class Lister {
   const State& state_;
   const Cluster& cluster_;
   bool detailed_;
+  bool with_forecast_;
   JobList& list_;
   Reasons reasons_;
+  std::vector<Waiting> waiting_;
 };
 
 }  // namespace
@@ -212,7 +244,7 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
   TRESTLE_TRY(selection.check_ranges());
   JobList list{.now = state.head.time, .unknown = selection.absent()};
   if (query.with_factors) list.weights = *state.priorities->weights;
-  Lister lister(state, query.detailed, list);
+  Lister lister(state, query, list);
   const Describe describe{[&](const Picked& picked) { lister.add(picked); },
                           [&](const EndedRun& ended) { lister.add(ended); },
                           [&](const DroppedTasks& dropped, const IndexSet& indices) { lister.add(dropped, indices); }};
@@ -233,6 +265,7 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
     privacy.redact(picked);
     lister.add(picked);
   }
+  lister.add_forecasts();
   TRESTLE_TRY(list_lately_ended(state, history, caller, query, describe, list));
   return list;
 }

@@ -33,12 +33,17 @@ std::string_view Reasons::reason(const Job& job, const Profile& profile, const R
   if (!blocked) return "None";
   if (blocked->finding) return blocked->finding->check->reason;
   if (blocked->parking.gate.kind == Gate::Kind::Throttle) return "JobArrayTaskLimit";
+  if (blocked->lacks_licenses) return "Licenses";
   return reason_for_nodes(job, profile, route);
 }
 
 std::string_view Reasons::reason_for_nodes(const Job& job, const Profile& profile, const Route& route) {
   const Terms& terms = state_.terms_of(route);
+  const Reserved* reservation = find_reservation(*state_.reservations, profile.reservation);
+  if (reservation != nullptr && !reservation->is_active(state_.head.time) && !reservation->has(ReservationFlag::Flex))
+    return "Reservation";
   if (lacks_working_nodes(*route.demand)) return "ReqNodeNotAvail";
+  if (meets_maintenance(profile, route)) return maintenance_reason;
   const auto& first = state_.queues[*terms.partition].first_in_line;
   return !first || rank_of(state_, job, profile, route) <= *first ? resources : priority;
 }
@@ -57,8 +62,43 @@ std::optional<Blocked> Reasons::evaluate(const Job& job, const Profile& profile,
 std::optional<Blocked> Reasons::place(const Job& job, const Profile& profile, const Route& route) {
   std::optional<NodeIndex>& index = indexes_[raw(route.demand->partition)];
   if (!index) index = index_nodes(state_, route.demand->partition);
-  const auto outcome = Evaluator(state_, *index, state_.head.time).place(class_of(job, profile, route));
+  const Evaluator evaluator(state_, *index, state_.head.time);
+  const ClassKey key = class_of(job, profile, route);
+  auto outcome = evaluator.place(key);
+  if (const auto* blocked = std::get_if<Blocked>(&outcome); blocked != nullptr && !blocked->finding) return *blocked;
+  if (const auto fence = forecasts_.fence_for(job, profile, route, first_index(job, profile))) {
+    // A job that fits and yet waits must be waiting for the plan. Only so many are checked, as that takes a search.
+    constexpr std::int64_t most_steps = 2'000'000;
+    if (forecasts_.timetable().steps() > most_steps && !fence->lacking_license(key.demand->licenses))
+      return Blocked{{{Gate::Kind::Planned}}};
+    outcome = place_around(*fence, evaluator, key);
+  }
   return std::holds_alternative<Blocked>(outcome) ? std::optional(std::get<Blocked>(outcome)) : std::nullopt;
+}
+
+bool Reasons::waits_for_resources(std::string_view reason) {
+  return reason == resources || reason == priority || reason == "Licenses" || reason == "Reservation" ||
+         reason == maintenance_reason;
+}
+
+// Whether the job needs nodes on which it would run into maintenance.
+bool Reasons::meets_maintenance(const Profile& profile, const Route& route) {
+  const Time end = state_.head.time + route.time_limit;
+  const auto is_in_the_way = [&](const Reserved& each) {
+    return each.has(ReservationFlag::Maintenance) && each.record.start < end && each.record.end() > state_.head.time;
+  };
+  if (profile.reservation != ReservationId{} || std::ranges::none_of(*state_.reservations, is_in_the_way)) return false;
+  const auto [known, is_new] = meets_maintenance_.try_emplace({route.demand.get(), route.time_limit});
+  if (!is_new) return known->second;
+  const Demand& demand = *route.demand;
+  const auto is_clear = [&](NodeId node) {
+    return demand.may_use(node) && std::ranges::none_of(*state_.reservations, [&](const Reserved& each) {
+             return is_in_the_way(each) && each.holds(node);
+           });
+  };
+  return known->second =
+             std::ranges::count_if(state_.cluster->partition(demand.partition).nodes, is_clear) < demand.min_nodes ||
+             !std::ranges::all_of(demand.required_nodes, is_clear);
 }
 
 // Whether the job would not fit even if every job ended, as nodes that it needs are drained or silent.

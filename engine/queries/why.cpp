@@ -7,11 +7,20 @@
 #include "engine/limits/remedies.h"
 #include "engine/limits/wording.h"
 #include "engine/queries/holdings.h"
+#include "engine/queries/preemptions.h"
 #include "engine/queries/queries.h"
 #include "engine/queries/reasons.h"
 
 namespace trestle::engine {
 namespace {
+
+std::string_view describe_wait(std::string_view reason) {
+  if (reason == "ReqNodeNotAvail") return "nodes that the job needs are drained or not responding";
+  if (reason == maintenance_reason) return "the job would run into maintenance; a shorter time limit may end before it";
+  if (reason == "Reservation") return "its reservation has not begun";
+  return reason == "Priority" ? "too few nodes have room, and other jobs are ahead in line for them"
+                              : "too few nodes have room";
+}
 
 class Explainer {
  public:
@@ -27,6 +36,15 @@ class Explainer {
 
   void run() {
     explanation_.reason = reasons_.reason(job_, profile_);
+    const bool has_promise =
+        state_.plan && std::ranges::count(state_.plan->promises, profile_.id,
+                                          [](const Promise& each) { return each.entry.profile; }) > 0;
+    if (has_promise || Reasons::waits_for_resources(explanation_.reason)) {
+      if (auto expected = reasons_.forecasts().expect(job_, profile_, first_index(job_, profile_))) {
+        explanation_.expected_start = expected->start;
+        if (privacy_.shows_cluster()) explanation_.expected_nodes = std::move(expected->nodes);
+      }
+    }
     if (profile_.settings.hold != Hold::None) add_hold();
     for (const Dependency& each : profile_.settings.dependencies.list) add_dependency(each);
     if (profile_.settings.begin > state_.head.time) add_begin_time();
@@ -99,7 +117,7 @@ class Explainer {
       if (terms.partition) add("BadConstraints", "the partition's nodes can no longer hold the job", &route);
       return;
     }
-    const Judge judge(terms, &state_.tallies, state_.head.time);
+    const Judge judge(terms, &state_.tallies, state_.head.time, state_.promised.get());
     const Ask ask = Ask::unplaced(*route.demand, route.time_limit, profile_.waives_time_caps());
     bool meets_a_limit = false;
     for (const Check& check : terms.checks) {
@@ -109,7 +127,12 @@ class Explainer {
     }
     const auto blocked = reasons_.place(job_, profile_, route);
     if (blocked && blocked->finding && !meets_a_limit) add_limit(*blocked->finding, route);
-    add_nodes(route, blocked && !blocked->finding);
+    if (blocked && blocked->lacks_licenses && !meets_a_limit) {
+      add("Licenses", "the free licences are reserved, or a job ahead in line needs them before this one would end",
+          &route)
+          .clears_by = explanation_.expected_start;
+    }
+    add_nodes(route, blocked && !blocked->finding && !blocked->lacks_licenses);
   }
 
   void add_limit(const Finding& finding, const Route& route) {
@@ -130,15 +153,15 @@ class Explainer {
   void add_nodes(const Route& route, bool are_in_the_way) {
     const auto is_counted = [&](const NodeCensus& census) { return census.partition == route.key.partition; };
     if (privacy_.shows_cluster() && std::ranges::none_of(explanation_.nodes, is_counted))
-      explanation_.nodes.push_back(count_nodes(state_, *route.demand));
+      explanation_.nodes.push_back(count_nodes(state_, reasons_.forecasts(), job_, profile_, route));
     if (!are_in_the_way) return;
     const std::string_view reason = reasons_.reason_for_nodes(job_, profile_, route);
-    const std::string_view text = reason == "ReqNodeNotAvail" ? "nodes that the job needs are drained or not responding"
-                                  : reason == "Priority"
-                                      ? "too few nodes have room, and other jobs are ahead in line for them"
-                                      : "too few nodes have room";
-    Blocker& blocker = add(reason, std::string(text), &route);
-    if (reason != "ReqNodeNotAvail") blocker.clears_by = holdings_.nodes_free_by(*route.demand);
+    Blocker& blocker = add(reason, std::string(describe_wait(reason)), &route);
+    if (reason == "ReqNodeNotAvail") return;
+    blocker.clears_by = explanation_.expected_start;
+    const SharedSlot slot =
+        blocker.clears_by ? nullptr : reasons_.forecasts().estimate(job_, profile_, first_index(job_, profile_));
+    if (slot && is_foreseeable(slot->start, state_.head.time)) blocker.clears_by = slot->start;
   }
 
   const State& state_;
@@ -160,10 +183,8 @@ Result<Explanation> explain_ended(const State& state, const History& history, co
   return Explanation{state.head.time, ref.to_string(), ended->jobs.front().state, ended->jobs.front().reason};
 }
 
-}  // namespace
-
-Result<Explanation> explain_wait(const State& state, const History& history, const Caller& caller,
-                                 const WhyQuery& query) {
+Result<Explanation> explain_state(const State& state, const History& history, const Caller& caller,
+                                  const WhyQuery& query) {
   const JobFilter filter{.jobs = {query.job}};
   TRESTLE_TRY(check_filter(filter));
   const Selection selection(state, filter, caller);
@@ -183,6 +204,18 @@ Result<Explanation> explain_wait(const State& state, const History& history, con
   for (const PickedSegment& each : picked.waiting)
     explanation.other_waiting_tasks += &each == &first ? 0 : each.indices.size();
   Explainer(state, privacy, *picked.job, *first.segment->profile, explanation).run();
+  return explanation;
+}
+
+}  // namespace
+
+Result<Explanation> explain_wait(const State& state, const History& history, const Caller& caller,
+                                 const WhyQuery& query) {
+  auto explanation = explain_state(state, history, caller, query);
+  TRESTLE_TRY(explanation);
+  auto preemptions = describe_preemptions(state, history, caller, query.job);
+  TRESTLE_TRY(preemptions);
+  explanation->preemptions = std::move(*preemptions);
   return explanation;
 }
 

@@ -57,6 +57,8 @@ struct Gate {
     Counter,   // The room is minus the gauge's reading, and the need is what it asks less the cap.
     Throttle,  // The same, of an array's running tasks.
     Nodes,     // The room is the most memory beside `shape`'s CPUs and devices; with no shape, the free CPUs in all.
+    Window,    // The need is the time limit, and the room is for how long `id` nodes have `shape` free around the plan.
+    Planned,   // As a window, but the class is in the plan itself, and sees only the slots that are ahead of it.
     AnyRun,    // Nodes and limits each have room, but not together. Any end may change that, and so may a start:
     // it can add a node to those that a limit counts anyway, or move the job to one where it meets a minimum.
   };
@@ -65,6 +67,12 @@ struct Gate {
   std::uint64_t id = 0;  // Of the counter or the array.
   Gauge gauge;
   NodeNeed shape;
+  bool is_for_licenses = false;  // A counter, or a window whose `id` is the licence's place and `shape.cpus` its count.
+
+  // Whether its classes wait for resources, and not for a limit.
+  bool is_in_line() const {
+    return is_for_licenses || kind == Kind::Nodes || kind == Kind::Window || kind == Kind::Planned;
+  }
 
   bool operator==(const Gate&) const = default;
 };

@@ -72,6 +72,15 @@ void Lot::restore_order() {
   }
 }
 
+Lot::Position Lot::position_of(const Rank& rank) const {
+  const auto* block =
+      std::ranges::partition_point(blocks_, [&](const Block& each) { return each.parked.back().rank < rank; });
+  const auto offset = block == blocks_.end()
+                          ? 0
+                          : std::ranges::lower_bound(block->parked, rank, {}, &Parked::rank) - block->parked.begin();
+  return {static_cast<std::uint32_t>(block - blocks_.begin()), static_cast<std::uint32_t>(offset)};
+}
+
 const Lot::Parked* Lot::seek(Position& position, std::int64_t room) const {
   for (; position.block < blocks_.size(); position = {position.block + 1, 0}) {
     const Block& block = blocks_[position.block];

@@ -44,6 +44,8 @@ class Lot {
 
   // Moves on to the first class, from `position`, that needs at most `room`. Null if there is none.
   const Parked* seek(Position& position, std::int64_t room) const;
+  // Of the first class that is not ahead of `rank`.
+  Position position_of(const Rank& rank) const;
 
  private:
   struct Block {

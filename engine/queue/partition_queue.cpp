@@ -36,7 +36,15 @@ class PartitionQueue::Contents {
     };
     offer_lots(Gate::Kind::Open);
     if (mail.nodes_gained_room) offer_lots(Gate::Kind::Nodes);
-    if (mail.nodes_gained_room || stirrings.runs_changed || stirrings.time_passed) offer_lots(Gate::Kind::AnyRun);
+    if (mail.nodes_gained_room || stirrings.licenses_freed) {
+      std::ranges::copy_if(line_, std::back_inserter(mail.offer), [&](const Lot* lot) {
+        const Gate& gate = lot->gate();
+        return gate.kind == Gate::Kind::Planned ||
+               (gate.kind == Gate::Kind::Window && (gate.is_for_licenses || mail.nodes_gained_room));
+      });
+    }
+    if (mail.nodes_gained_room || stirrings.runs_changed || stirrings.licenses_freed || stirrings.time_passed)
+      offer_lots(Gate::Kind::AnyRun);
     for (const JobId array : stirrings.throttles) offer_lots(Gate::Kind::Throttle, raw(array));
     for (const CounterId counter : stirrings.counters) {
       if (raw(counter) < has_lots_.size() && has_lots_[raw(counter)]) offer_lots(Gate::Kind::Counter, raw(counter));
@@ -44,14 +52,14 @@ class PartitionQueue::Contents {
     if (stirrings.time_passed) offer_timed_lots(mail.offer);
   }
 
-  QueueStatus status() const {
-    QueueStatus status{entries_, lots_.contains(Place(Gate::Kind::AnyRun, 0))};
-    if (const auto group = lots_.find(Place(Gate::Kind::Nodes, 0)); group != lots_.end()) {
-      for (const auto& lot : group->second) {
-        status.first_in_line = std::min(status.first_in_line.value_or(lot->front().rank), lot->front().rank);
-      }
+  void report(QueueMail& mail) const {
+    mail.status = {entries_, lots_.contains(Place(Gate::Kind::AnyRun, 0))};
+    std::optional<Rank>& first = mail.status.first_in_line;
+    for (const Lot* lot : line_) {
+      if (!lot->gate().is_for_licenses) first = std::min(first.value_or(lot->front().rank), lot->front().rank);
     }
-    return status;
+    mail.line = &line_;
+    mail.preemptors = &preemptors_;
   }
 
  private:
@@ -94,6 +102,7 @@ class PartitionQueue::Contents {
     for (const auto& [place, group] : lots_) {
       for (const auto& lot : group) visit(*lot);
     }
+    if (!preemptors_.empty()) visit(preemptors_);
   }
 
   void enter(const QueueChange& change) {
@@ -104,7 +113,7 @@ class PartitionQueue::Contents {
       return;
     }
     QueueClass& queue_class = **classes_.insert(std::make_unique<QueueClass>(change.key, change.entry)).first;
-    queue_class.rank = rank_of_head(queue_class);
+    rank(queue_class);
     park(queue_class, {});
   }
 
@@ -115,15 +124,27 @@ class PartitionQueue::Contents {
     const bool was_head = (*place)->head == change.entry;
     if (!(*place)->erase(change.entry)) {
       unpark(**place);
+      unrank(**place);
       classes_.erase(place);
     } else if (was_head) {
       follow_head(**place);
     }
   }
 
-  void follow_head(QueueClass& queue_class) const {
-    queue_class.lot->erase(queue_class.rank, &queue_class);
+  void unrank(QueueClass& queue_class) {
+    if (std::exchange(queue_class.may_preempt, false)) preemptors_.erase(queue_class.rank, &queue_class);
+  }
+
+  void rank(QueueClass& queue_class) {
+    unrank(queue_class);
     queue_class.rank = rank_of_head(queue_class);
+    queue_class.may_preempt = (*terms_)[queue_class.key.terms]->may_preempt;
+    if (queue_class.may_preempt) preemptors_.insert({queue_class.rank, 0, &queue_class});
+  }
+
+  void follow_head(QueueClass& queue_class) {
+    queue_class.lot->erase(queue_class.rank, &queue_class);
+    rank(queue_class);
     queue_class.lot->insert({queue_class.rank, queue_class.need, &queue_class});
   }
 
@@ -131,7 +152,7 @@ class PartitionQueue::Contents {
     for (const auto& queue_class : classes_) {
       if (!std::ranges::binary_search(changed, queue_class->key.terms)) continue;
       unpark(*queue_class);
-      queue_class->rank = rank_of_head(*queue_class);
+      rank(*queue_class);
       park(*queue_class, {});
     }
   }
@@ -156,6 +177,7 @@ class PartitionQueue::Contents {
     auto& group = lots_[Place(parking.gate.kind, parking.gate.id)];
     const auto lot = std::ranges::find(group, parking.gate, &Lot::gate);
     queue_class.lot = (lot != group.end() ? *lot : group.emplace_back(std::make_unique<Lot>(parking.gate))).get();
+    if (queue_class.lot->empty() && parking.gate.is_in_line()) line_.push_back(queue_class.lot);
     note_lots(parking.gate, true);
     queue_class.need = parking.need;
     queue_class.lot->insert({queue_class.rank, parking.need, &queue_class});
@@ -165,6 +187,7 @@ class PartitionQueue::Contents {
     Lot& lot = *queue_class.lot;
     lot.erase(queue_class.rank, &queue_class);
     if (!lot.empty()) return;
+    if (lot.gate().is_in_line()) std::erase(line_, &lot);
     const auto group = lots_.find(Place(lot.gate().kind, lot.gate().id));
     note_lots(lot.gate(), group->second.size() > 1);
     group->second.erase(std::ranges::find(group->second, &lot, &std::unique_ptr<Lot>::get));
@@ -173,6 +196,8 @@ class PartitionQueue::Contents {
 
   absl::flat_hash_set<std::unique_ptr<QueueClass>, ByKey, ByKey> classes_;
   absl::flat_hash_map<Place, absl::InlinedVector<std::unique_ptr<Lot>, 2>> lots_;
+  std::vector<const Lot*> line_;
+  Lot preemptors_{Gate()};
   std::vector<bool> has_lots_;  // By counter. Most that are stirred have none here.
   std::size_t entries_ = 0;
   std::uint64_t epoch_number_ = 0;  // Of the ranks in the lots.
@@ -192,7 +217,7 @@ void PartitionQueue::handle(QueueMail& mail, const TermsTable& terms, const Prio
   contents_->apply(mail, terms, priorities);
   mail.offer.clear();
   if (stirrings != nullptr) contents_->offer(mail, *stirrings);
-  mail.status = contents_->status();
+  contents_->report(mail);
 }
 
 }  // namespace trestle::engine

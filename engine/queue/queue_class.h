@@ -26,6 +26,7 @@ class QueueClass {
   Lot* lot = nullptr;
   Rank rank;
   std::int64_t need = 0;
+  bool may_preempt = false;
 
  private:
   struct Entries;

@@ -26,12 +26,13 @@ struct Stirrings {
   std::vector<JobId> throttles;
   std::vector<TermsId> changed_terms;  // Ascending.
   bool runs_changed = false;
-  bool time_passed = false;    // A timer that a waiting job asked for.
-  bool ranks_changed = false;  // A new epoch has begun.
+  bool licenses_freed = false;  // Now, or in the plan.
+  bool time_passed = false;     // A timer that a waiting job asked for.
+  bool ranks_changed = false;   // A new epoch has begun.
 
   bool empty() const {
-    return counters.empty() && throttles.empty() && changed_terms.empty() && !runs_changed && !time_passed &&
-           !ranks_changed;
+    return counters.empty() && throttles.empty() && changed_terms.empty() && !runs_changed && !licenses_freed &&
+           !time_passed && !ranks_changed;
   }
 };
 
@@ -51,6 +52,9 @@ struct QueueMail {
 
   // The lots that are worth a look. The round may read them, and their classes, until it next writes to the partition.
   std::vector<const Lot*> offer;
+  // These two are null until the partition has had a letter.
+  const std::vector<const Lot*>* line = nullptr;  // The lots whose classes wait for resources.
+  const Lot* preemptors = nullptr;                // The classes that may preempt, wherever they are parked.
   QueueStatus status;
 
   bool has_news() const { return starts_afresh || !verdicts.empty() || !changes.empty(); }

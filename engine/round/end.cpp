@@ -57,6 +57,7 @@ class Release {
       desk_.claims.nodes().give_back(grant);
       desk_.queues.stir(grant.node);
     });
+    desk_.state.for_each_license(assignment.tres, [&](NodeId license, std::int64_t) { desk_.queues.stir(license); });
     if (!ended.is_requeued) desk_.jobs.count_end(ended);
   }
 

@@ -74,6 +74,7 @@ std::shared_ptr<const Profile> JobTable::adopt(std::shared_ptr<Profile> profile)
 
 std::shared_ptr<const Assignment> JobTable::adopt(std::shared_ptr<Assignment> assignment) {
   assignment->id = state_.head.last_assignment = AssignmentId{raw(state_.head.last_assignment) + 1};
+  state_.has_had_sole_users |= assignment->is_exclusive_to_user();
   return effects_.assignments.emplace_back(std::move(assignment));
 }
 
@@ -136,19 +137,20 @@ void JobTable::restore(std::shared_ptr<Run> run) {
   job.runs.push_back(run->id);
   index_name(job.id, *run->assignment->profile);
   list_on_nodes(*run);
+  state_.has_had_sole_users |= run->assignment->is_exclusive_to_user();
   const RunId id = run->id;
   state_.runs.put(id, std::move(run));
 }
 
 void JobTable::list_on_nodes(const Run& run) {
-  for (const Grant& grant : run.grants) {
-    std::vector<RunId>& runs = state_.node_runs.edit(grant.node);
+  state_.for_each_resource(run, [&](NodeId resource) {
+    std::vector<RunId>& runs = state_.node_runs.edit(resource);
     if (runs.size() == runs.capacity()) {
       std::erase_if(runs, [&](RunId id) { return state_.runs.find(id) == nullptr; });
       runs.reserve(2 * runs.size() + 8);
     }
     runs.push_back(run.id);
-  }
+  });
 }
 
 void JobTable::enlist(const Job& job) {
@@ -279,7 +281,7 @@ void JobTable::undo_start() {
   Job& job = state_.jobs.edit(run->assignment->job);
   --job.running;
   job.runs.pop_back();
-  for (const Grant& grant : run->grants) std::erase(state_.node_runs.edit(grant.node), run->id);
+  state_.for_each_resource(*run, [&](NodeId resource) { std::erase(state_.node_runs.edit(resource), run->id); });
   const IndexSet index = one_index(*job.submission, run->index);
   if (Segment* segment = Job::find_segment(job, profile->id)) {
     segment->indices.merge(index);

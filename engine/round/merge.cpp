@@ -12,7 +12,6 @@ namespace {
 
 // As many as stay in the cache between being screened and being served.
 constexpr std::size_t batch_size = 128;
-constexpr Seconds clock_poll_interval{5};
 
 struct Candidate {
   Rank rank;
@@ -32,10 +31,13 @@ struct Candidate {
 
 class Merge::Pass {
  public:
-  Pass(Desk& desk, unsigned threads) : desk_(desk), state_(desk.state), workers_(threads), starter_(desk) {}
+  Pass(Desk& desk, Planner& planner, Preemptor& preemptor, unsigned threads)
+      : desk_(desk), state_(desk.state), planner_(planner), preemptor_(preemptor), workers_(threads), starter_(desk) {}
 
   void run(const std::vector<QueueMail*>& offers) {
     starter_.reset();
+    preemptor_.keep_promises(starter_);
+    planner_.open(!offers.empty());
     leaders_.clear();
     for (const QueueMail* mail : offers) draw_leaders(*mail);
     std::ranges::sort(leaders_, {}, &Candidate::rank);
@@ -49,6 +51,7 @@ class Merge::Pass {
       }
     }
     while (!followers_.empty()) take_follower();
+    planner_.close();
   }
 
   Starter& starter() { return starter_; }
@@ -56,9 +59,24 @@ class Merge::Pass {
  private:
   Evaluator evaluator(PartitionId partition) { return {state_, desk_.claims.nodes().index(partition), desk_.now()}; }
 
+  std::int64_t room_at(const Gate& gate, PartitionId partition) {
+    if (gate.kind != Gate::Kind::Window) return evaluator(partition).room_at(gate);
+    return planner_.windows().room(gate, partition, desk_.claims.nodes().index(partition));
+  }
+
+  bool gets_through(const Candidate& candidate) {
+    const Gate& gate = candidate.lot->gate();
+    const QueueClass& waiting = candidate.queue_class();
+    if (gate.kind != Gate::Kind::Planned) return candidate.parked->need <= room_at(gate, candidate.rank.partition);
+    return planner_.has_opened_for(waiting.key, candidate.entry.value_or(waiting.head), candidate.rank);
+  }
+
   // Room only shrinks during the merge, so a class that is passed over would not have got through later.
   std::optional<Candidate> draw(const Lot& lot, Lot::Position from, PartitionId partition) {
-    const Lot::Parked* parked = lot.seek(from, evaluator(partition).room_at(lot.gate()));
+    const bool is_window = lot.gate().kind == Gate::Kind::Window;
+    if (is_window && lot.seek(from, planner_.windows().most_room(lot.gate(), partition)) == nullptr)
+      return std::nullopt;
+    const Lot::Parked* parked = lot.seek(from, room_at(lot.gate(), partition));
     if (parked == nullptr) return std::nullopt;
     return Candidate{parked->rank, 0, true, from, &lot, parked};
   }
@@ -71,7 +89,7 @@ class Merge::Pass {
         prefetch(&state_.tallies[static_cast<CounterId>(lot->gate().id)].load.tres);
     };
     pipeline(mail.offer, prefetch<Lot>, prefetch_contents, [&](const Lot* lot) {
-      if (lot->gate().gauge.moves_with_time()) poll_clock();
+      if (lot->gate().gauge.moves_with_time()) poll_clock(desk_);
       for (auto candidate = draw(*lot, {}, mail.partition); candidate;
            candidate = draw(*lot, candidate->position.next(), mail.partition)) {
         if (leaders_.emplace_back(*candidate).leads_on = lot->gate().kind != Gate::Kind::Open; leaders_.back().leads_on)
@@ -114,9 +132,7 @@ class Merge::Pass {
   void take(const Candidate& candidate, const std::optional<Blocked>& screened) {
     const PartitionId partition = candidate.rank.partition;
     // If its own gate has closed again, a class stays where it is.
-    if (candidate.parked->need <= evaluator(partition).room_at(candidate.lot->gate())) {
-      screened ? park(candidate, *screened) : serve(candidate);
-    }
+    if (gets_through(candidate)) screened ? park(candidate, *screened) : serve(candidate);
     if (!candidate.leads_on) return;
     if (const auto next = draw(*candidate.lot, candidate.position.next(), partition)) {
       prefetch(&next->queue_class());
@@ -135,9 +151,12 @@ class Merge::Pass {
         return follow(candidate, entry, segment->indices.front());
       }
       if (const auto blocked = judge.screen(key)) return park(candidate, *blocked);
-      auto outcome = judge.place(key);
+      const PlanFence fence = planner_.fence_for(key, *segment, candidate.rank);
+      auto outcome = place_around(fence, judge, key);
       if (const auto* blocked = std::get_if<Blocked>(&outcome)) return park(candidate, *blocked);
-      job = &starter_.start(key, entry, std::move(std::get<Placed>(outcome)));
+      const std::size_t first = desk_.effects.started.size();
+      job = &starter_.start(key, entry, std::move(std::get<Placed>(outcome)), &fence);
+      planner_.note_starts(first);
       desk_.claims.nodes().index(candidate.rank.partition);
     }
     // All the entry's tasks have started, here or on another route.
@@ -154,15 +173,20 @@ class Merge::Pass {
   }
 
   void park(const Candidate& candidate, const Blocked& blocked) {
-    if (blocked.finding && blocked.finding->check->gauge.moves_with_time()) poll_clock();
-    if (blocked.parking.need == candidate.parked->need && blocked.parking.gate == candidate.lot->gate()) return;
-    desk_.queues.park(candidate.rank.partition, {candidate.parked->queue_class, blocked.parking});
+    if (blocked.finding && blocked.finding->check->gauge.moves_with_time()) poll_clock(desk_);
+    QueueClass& waiting = *candidate.parked->queue_class;
+    const Entry entry = candidate.entry.value_or(waiting.head);
+    if (waiting.may_preempt && candidate.lot->gate().kind == Gate::Kind::Open)
+      preemptor_.note_arrival(waiting.key, entry);
+    const Parking parking = planner_.note_blocked(waiting, entry, candidate.rank, blocked);
+    if (parking.need == candidate.parked->need && parking.gate == candidate.lot->gate()) return;
+    desk_.queues.park(candidate.rank.partition, {&waiting, parking});
   }
-
-  void poll_clock() { desk_.timers.wake_queues_at(desk_.now() + clock_poll_interval); }
 
   Desk& desk_;
   const State& state_;
+  Planner& planner_;
+  Preemptor& preemptor_;
   Workers workers_;
   Starter starter_;
   std::vector<Candidate> leaders_;
@@ -171,7 +195,8 @@ class Merge::Pass {
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> followers_;
 };
 
-Merge::Merge(Desk& desk, unsigned threads) : pass_(std::make_unique<Pass>(desk, threads)) {}
+Merge::Merge(Desk& desk, Planner& planner, Preemptor& preemptor, unsigned threads)
+    : pass_(std::make_unique<Pass>(desk, planner, preemptor, threads)) {}
 Merge::~Merge() = default;
 
 void Merge::run(const std::vector<QueueMail*>& offers) { pass_->run(offers); }

@@ -6,12 +6,13 @@
 #include <vector>
 
 #include "engine/round/desk.h"
+#include "engine/round/preemptor.h"
 
 namespace trestle::engine {
 
 class Merge {
  public:
-  Merge(Desk& desk, unsigned threads);
+  Merge(Desk& desk, Planner& planner, Preemptor& preemptor, unsigned threads);
   ~Merge();
 
   // Leaves every class that was offered either empty or parked.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/plan/plan.h"
 #include "engine/round/desk.h"
 
 namespace trestle::engine {
@@ -38,6 +39,7 @@ struct UpdatePlan {
 // `planned` counts the submissions that are planned and not yet carried out.
 Result<SubmissionPlan> plan_submission(Desk& desk, const Caller& caller, const SubmitJob& command, std::size_t planned);
 Submitted carry_out(Desk& desk, SubmissionPlan plan, SubmitJob command);
+Result<Forecast> try_submission(Desk& desk, const Caller& caller, const SubmitJob& command);
 
 Result<UpdatePlan> plan_update(Desk& desk, const Caller& caller, const UpdateJobs& command);
 JobOutcomes carry_out(Desk& desk, UpdatePlan plan);
@@ -62,7 +64,7 @@ Result<std::vector<JobId>> requeue_ended(Desk& desk, const Caller& caller, const
 // No node may have an unsettled claim.
 void suspend(Desk& desk, RunId id);
 // Lets those go on that want to and can have CPUs.
-void resume_runs(Desk& desk);
+void resume_runs(Desk& desk, std::span<const Promise> promises);
 
 void end_runs(Desk& desk, const std::vector<RunEnd>& ends);
 

@@ -33,15 +33,35 @@ void QueuePost::stir(const Terms& terms) {
   }
 }
 
+void QueuePost::stir_all_nodes() {
+  opening_.reset();
+  stirrings_.licenses_freed = true;
+  for (QueueMail& mail : mail_) mail.nodes_gained_room = true;
+}
+
+bool QueuePost::may_offer(const QueueMail& mail) const {
+  return state_.queues[mail.partition].entries > 0 && (mail.nodes_gained_room || !stirrings_.empty());
+}
+
+bool QueuePost::is_stirred() const {
+  return std::ranges::any_of(mail_, [&](const QueueMail& mail) { return mail.has_news() || may_offer(mail); });
+}
+
 void QueuePost::stir(NodeId node) {
+  if (raw(node) >= state_.cluster->node_count()) {
+    stirrings_.licenses_freed = true;
+    return;
+  }
+  constexpr std::size_t many = 32;
+  if (opening_ && opening_->size() == many) opening_.reset();
+  if (opening_ && !contains(*opening_, node)) opening_->push_back(node);
   for (const Membership& membership : state_.cluster->memberships(node))
     mail_[raw(membership.partition)].nodes_gained_room = true;
 }
 
-bool QueuePost::stir_for_starts() {
+void QueuePost::stir_for_starts() {
   state_.queues.for_each(
       [&](PartitionId, const QueueStatus& queue) { stirrings_.runs_changed |= queue.awaits_any_run; });
-  return stirrings_.runs_changed;
 }
 
 void QueuePost::address(Exchange& exchange, bool for_offers) {
@@ -53,8 +73,7 @@ void QueuePost::address(Exchange& exchange, bool for_offers) {
     exchange.stirrings = &stirrings_;
   }
   for (QueueMail& mail : mail_) {
-    const bool may_offer = state_.queues[mail.partition].entries > 0 && (mail.nodes_gained_room || !stirrings_.empty());
-    if (mail.has_news() || (for_offers && may_offer)) exchange.queues.push_back(&mail);
+    if (mail.has_news() || (for_offers && may_offer(mail))) exchange.queues.push_back(&mail);
   }
 }
 
@@ -69,6 +88,7 @@ void QueuePost::settle(const Exchange& exchange) {
   for (QueueMail& mail : mail_) mail.nodes_gained_room = false;
   for (const CounterId counter : stirrings_.counters) is_stirred_[raw(counter)] = false;
   stirrings_ = {};
+  opened_ = std::exchange(opening_, std::vector<NodeId>());
 }
 
 }  // namespace trestle::engine

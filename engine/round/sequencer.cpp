@@ -15,12 +15,15 @@ namespace {
 // A refusal corrects the view that caused it. If they go on, an owner and its view disagree on the rules themselves.
 constexpr int max_refusals_per_round = 100'000;
 
+// Passes in which only slots move. The plan settles in a few; what is left after this many waits for the next round.
+constexpr int max_idle_passes = 32;
+
 State initial_state(std::shared_ptr<const Cluster> cluster, const Restored& restored, Time now, bool nodes_report) {
   State state{.policy = std::make_shared<Policy>(), .head = restored.head};
   state.head.time = std::max(state.head.time, now);
   state.policy->apply(restored.head.sequence == 0 ? Policy::founding_records() : restored.policy);
   state.nodes = NodeLedgers(cluster->node_count());
-  state.node_runs = decltype(state.node_runs)(cluster->node_count());
+  state.node_runs = decltype(state.node_runs)(cluster->node_count() + cluster->config().licenses.size());
   state.queues = decltype(state.queues)(cluster->partition_count());
   while (state.node_status.size() < cluster->node_count()) state.node_status.push_back({!nodes_report});
   state.cluster = std::move(cluster);
@@ -43,7 +46,7 @@ class Sequencer::Round {
  public:
   Round(std::shared_ptr<const Cluster> cluster, Restored restored, Time now, const SequencerOptions& options)
       : desk_(initial_state(std::move(cluster), restored, now, options.nodes_report), options.max_job_records),
-        merge_(desk_, options.threads),
+        merge_(desk_, planner_, preemptor_, options.threads),
         stranded_runs_(std::move(restored.stranded_runs)) {
     desk_.history = options.history;
     if (restored.head.sequence == 0) desk_.effects.policy = Policy::founding_records();
@@ -56,6 +59,8 @@ class Sequencer::Round {
     replies_.assign(requests_.size(), Done());
     wants_snapshot_ = wants_snapshot;
     refusals_ = 0;
+    planner_.begin_round(requests_.empty());
+    preemptor_.begin_round(requests_.empty());
     steps_ = play();
   }
 
@@ -64,6 +69,7 @@ class Sequencer::Round {
   RoundOutcome finish() {
     desk_.jobs.close_round();
     desk_.watchlist.close_round();
+    planner_.end_round();
     watch_budgets(desk_);
     if (!desk_.effects.changes_nothing()) ++desk_.state.head.sequence;
     desk_.effects.head = desk_.state.head;
@@ -84,7 +90,8 @@ class Sequencer::Round {
 
   std::optional<Time> next_timer() const {
     std::optional<Time> next = desk_.timers.next();
-    for (const auto& timer : {desk_.watchlist.next_alarm(), desk_.payloads.next_expiry(), desk_.epochs.timer()}) {
+    for (const auto& timer : {desk_.watchlist.next_alarm(), desk_.payloads.next_expiry(), desk_.epochs.timer(),
+                              planner_.timer(), preemptor_.timer()}) {
       if (timer) next = std::min(next.value_or(*timer), *timer);
     }
     return next;
@@ -178,7 +185,9 @@ class Sequencer::Round {
       pending_.push_back(std::move(pending));
       if (request.token != 0) pending_tokens_.insert(request.token);
     };
-    if (const auto* submission = std::get_if<SubmitJob>(&request.command)) {
+    if (const auto* trial = std::get_if<SubmitJob>(&request.command); trial != nullptr && trial->is_trial) {
+      answer(at, as_reply(try_submission(desk_, request.caller, *trial)));
+    } else if (const auto* submission = std::get_if<SubmitJob>(&request.command)) {
       await_owners(plan_submission(desk_, request.caller, *submission, pending_.size()));
     } else if (const auto* update = std::get_if<UpdateJobs>(&request.command)) {
       await_owners(plan_update(desk_, request.caller, *update));
@@ -228,12 +237,14 @@ class Sequencer::Round {
 
   Steps start_jobs() {
     review_waits(desk_);
-    for (bool is_settled = false; !is_settled;) {
-      resume_runs(desk_);
+    for (int idle_passes = 0; idle_passes < max_idle_passes;) {
+      resume_runs(desk_, planner_.promises());
+      planner_.prepare();
       desk_.queues.address(new_exchange(Action::Claim), true);
       co_yield exchange_;
       desk_.queues.settle(exchange_);
       const std::size_t earlier_starts = desk_.effects.started.size();
+      const bool has_offers = !exchange_.queues.empty();
       merge_.run(exchange_.queues);
 
       desk_.claims.address(new_exchange(Action::Claim));
@@ -245,11 +256,14 @@ class Sequencer::Round {
         const std::vector<SharedRun> claimed = desk_.effects.started;  // The claims point into these.
         co_yield undo_from(merge_.undo_from(*refused));
         desk_.queues.start_afresh();
+        planner_.start_afresh();
       }
       desk_.claims.settle();
-      const bool has_started = desk_.effects.started.size() > earlier_starts;
-      const bool may_start_more = has_started && desk_.queues.stir_for_starts();
-      is_settled = !review_waits(desk_) && !refused && !may_start_more;
+      if (desk_.effects.started.size() > earlier_starts) desk_.queues.stir_for_starts();
+      const bool has_preempted = !refused && preemptor_.hunt(has_offers || !desk_.effects.policy.empty());
+      const bool has_news = review_waits(desk_) || has_preempted || refused || planner_.has_news();
+      if (!has_news && !desk_.queues.is_stirred()) break;
+      idle_passes = has_news || desk_.effects.started.size() > earlier_starts ? 0 : idle_passes + 1;
     }
   }
 
@@ -270,6 +284,8 @@ class Sequencer::Round {
   Exchange& new_exchange(Action action) { return exchange_ = {.action = action, .now = desk_.now()}; }
 
   Desk desk_;
+  Planner planner_{desk_};
+  Preemptor preemptor_{desk_, planner_};
   Merge merge_;
   std::vector<RunId> stranded_runs_;
   bool is_first_ = true;

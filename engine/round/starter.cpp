@@ -51,27 +51,30 @@ std::int64_t Starter::most_runs(const Job& job, const Segment& segment, const Cl
   if (runs == 1 || placed.grants.size() > 1 || key.demand->wants_most_nodes) return 1;
   if (job.throttle > 0) runs = std::min<std::int64_t>(runs, job.throttle - job.running);
   const Ask ask{placed.footprint, placed.footprint, key.time_limit, key.waives_time_caps, &placed.grants};
-  return std::min(runs, Judge(*desk_.state.terms[key.terms], &desk_.state.tallies, desk_.now()).runs_that_pass(ask));
+  return std::min(runs,
+                  Judge(*desk_.state.terms[key.terms], &desk_.state.tallies, desk_.now(), desk_.state.promised.get())
+                      .runs_that_pass(ask));
 }
 
-const Job& Starter::start(const ClassKey& key, const Entry& entry, Placed placed) {
+const Job& Starter::start(const ClassKey& key, const Entry& entry, Placed placed, const PlanFence* fence) {
   State& state = desk_.state;
   Claims& claims = desk_.claims;
   const Terms& terms = *state.terms[key.terms];
   Job& job = state.jobs.edit(entry.job);
   Segment& segment = *Job::find_segment(job, entry.profile);
   const auto assignment = assign(job.id, segment, key, placed.footprint.total);
-  const std::int64_t most = most_runs(job, segment, key, placed);
+  const std::int64_t most = fence != nullptr ? most_runs(job, segment, key, placed) : 1;
 
   batches_.push_back({claims.next_number(), desk_.effects.started.size()});
   Load& load = claims.open();
+  load.is_owed = fence == nullptr;
   std::int64_t runs = 0;
   while (true) {
     const Run& run = desk_.jobs.start(job, segment, assignment, std::move(placed.grants));
     for (const Grant& grant : run.grants) claims.take(grant);
     add_nodes(load, run.grants, terms, 1);
-    if (++runs == most) break;
-    const NodeView nodes{*state.cluster, state.nodes, claims.nodes().last_index(key.demand->partition)};
+    if (++runs == most || fence->lacking_license(key.demand->licenses)) break;
+    const NodeView nodes{*state.cluster, state.nodes, claims.nodes().last_index(key.demand->partition), fence};
     auto next = place_after(run.grants.front(), *key.demand, nodes);
     if (!next || !same_size(*next, run.grants.front(), *state.cluster)) break;
     placed.grants = {std::move(*next)};

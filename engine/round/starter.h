@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/jobs/evaluation.h"
+#include "engine/plan/fence.h"
 #include "engine/round/desk.h"
 
 namespace trestle::engine {
@@ -15,8 +16,8 @@ class Starter {
   void reset() { batches_.clear(); }
 
   // Starts the entry's next task as placed, and with it as many of the following as pass and come out the same size.
-  // They make one claim between them.
-  const Job& start(const ClassKey& key, const Entry& entry, Placed placed);
+  // They make one claim between them. With no fence, it starts just the one task, which has been promised its room.
+  const Job& start(const ClassKey& key, const Entry& entry, Placed placed, const PlanFence* fence);
   static void prefetch_job(const Job& job);
 
   ClaimNumber undo_from(ClaimNumber refused);

@@ -5,6 +5,7 @@
 
 #include "engine/accounts/policy_editor.h"
 #include "engine/base/lists.h"
+#include "engine/queries/forecasts.h"
 #include "engine/reservations/access.h"
 #include "engine/round/admission.h"
 #include "engine/round/dependencies.h"
@@ -112,6 +113,31 @@ Result<SubmissionPlan> plan_submission(Desk& desk, const Caller& caller, const S
   TRESTLE_TRY(admit(desk, *plan.origin, *plan.profile, tasks, nullptr));
   desk.claims.claim_places(*plan.profile, tasks);
   return plan;
+}
+
+Result<Forecast> try_submission(Desk& desk, const Caller& caller, const SubmitJob& command) {
+  const ClaimNumber first_claim = desk.claims.next_number();
+  auto plan = plan_submission(desk, caller, command, 0);
+  desk.claims.retract(first_claim);
+  TRESTLE_TRY(plan);
+  const Job job{.id = JobId{std::max(raw(desk.state.head.last_job) + 1, desk.config().first_job_id)}};
+  Profile& profile = *plan->profile;
+  profile.id = ProfileId{raw(desk.state.head.last_profile) + 1};
+  profile.submission =
+      std::make_shared<const Submission>(Submission{.id = job.id, .time = desk.now(), .origin = plan->origin});
+  profile.accrues_since = desk.now();
+  Forecast forecast{job.id, profile.routes.front().key.partition};
+  forecast.cpus = static_cast<std::uint32_t>(profile.routes.front().demand->on_idle_nodes.total[cpu_tres]);
+  forecast.warnings = find_warnings(desk.state, profile);
+  const SharedSlot slot = Forecasts(desk.state).estimate(job, profile, 0);
+  if (!slot) return forecast;
+  forecast.partition = desk.state.terms[slot->terms]->key.partition;
+  if (is_foreseeable(slot->start, desk.now()))
+    forecast.start = std::max(slot->start, profile.settings.begin.value_or(slot->start));
+  forecast.nodes = fold_nodes(slot->grants, desk.cluster());
+  forecast.cpus = 0;
+  for (const Grant& grant : slot->grants) forecast.cpus += grant.cpus;
+  return forecast;
 }
 
 Submitted carry_out(Desk& desk, SubmissionPlan plan, SubmitJob command) {

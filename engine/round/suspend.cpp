@@ -56,12 +56,16 @@ void suspend(Desk& desk, RunId id) {
   desk.effects.kills.push_back({id, run.grants.front().node, KillCause::Suspend});
 }
 
-void resume_runs(Desk& desk) {
+void resume_runs(Desk& desk, std::span<const Promise> promises) {
   sort_and_deduplicate(desk.resuming);
   std::erase_if(desk.resuming, [&](RunId id) {
     const Run* run = desk.state.runs.find(id);
     if (run == nullptr || run->ending || !run->notes().wants_to_resume) return true;
+    const auto is_its_victim = [&](const Promise& promise) {
+      return std::ranges::count(promise.victims, id, &Run::id) > 0;
+    };
     auto grants = find_cpus(desk.state, *run);
+    if (grants && std::ranges::any_of(promises, is_its_victim)) return false;
     if (grants) resume(desk, *run, std::move(*grants));
     return grants.has_value();
   });

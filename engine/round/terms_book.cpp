@@ -9,6 +9,7 @@
 
 #include "engine/base/lists.h"
 #include "engine/limits/precedence.h"
+#include "engine/preemption/rules.h"
 
 namespace trestle::engine {
 namespace {
@@ -94,6 +95,8 @@ Terms TermsBook::draw_up(const TermsKey& key) {
               .key = key,
               .bar = find_bar(key, policy, cluster)};
   if (terms.partition) set_standing(terms, tops_, policy, cluster);
+  terms.reserves = !contains(policy[key.qos].flags, QosFlag::NoReserve);
+  terms.may_preempt = may_preempt_any(terms, policy, cluster.config());
   for (const QosId qos : charged_qos(key, policy, cluster))
     terms.deny_on_limit |= contains(policy[qos].flags, QosFlag::DenyOnLimit);
   for (Ruling& ruling : rulings(key, policy, cluster)) {

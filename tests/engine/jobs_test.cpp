@@ -157,6 +157,9 @@ TEST(Jobs, ANodeIsBroughtIntoLineWhenItReports) {
   EXPECT_EQ(rig.relaunched, std::vector{RunId{1}});
   EXPECT_EQ(rig.kills.at(0).run, RunId{99});
   rig.must(ReportNode{.incarnation = "second"});
+  EXPECT_EQ(rig.jobs().at(0).settings.restarts, 1U);
+  rig.must(UpdateJobs{.jobs = {{id}}, .requeue = false});
+  rig.must(ReportNode{.incarnation = "third"});
   EXPECT_EQ(rig.status(id), "NODE_FAIL");
 }
 

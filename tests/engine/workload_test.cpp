@@ -21,7 +21,9 @@ void check_nodes(const Config& config, const std::vector<JobInfo>& jobs) {
       EXPECT_LE(memory[node.name] += share.memory, node.memory);
       EXPECT_EQ(share.cpu_ids.size(), share.cpus);
       EXPECT_LT(share.cpu_ids.back(), node.cpus);
-      share.cpu_ids.for_each([&](TaskIndex cpu) { EXPECT_TRUE(held.insert(concat(node.name, " cpu ", cpu)).second); });
+      share.cpu_ids.for_each([&](TaskIndex cpu) {
+        EXPECT_TRUE(info.suspend_time || held.insert(concat(node.name, " cpu ", cpu)).second);
+      });
       for (const HeldDevices& devices : share.devices) {
         for (const auto index : devices.indices) EXPECT_TRUE(held.insert(concat(node.name, " gpu ", index)).second);
       }
@@ -102,7 +104,7 @@ void check_start(const std::vector<JobInfo>& running, const PolicyInfo& policy) 
 }
 
 void check_starts(const Rig& rig, std::size_t first) {
-  std::vector<JobInfo> running = rig.jobs({.states = {JobState::Running, JobState::Completing}});
+  std::vector<JobInfo> running = rig.jobs({.states = {JobState::Running, JobState::Completing, JobState::Suspended}});
   std::vector<JobInfo> newcomers;
   for (const Started& start : std::span(rig.started).subspan(first)) {
     const auto info = std::ranges::find_if(running, [&](const JobInfo& each) {
@@ -123,7 +125,9 @@ class RandomWorkload : public testing::TestWithParam<std::uint32_t> {};
 
 TEST_P(RandomWorkload, OverrunsNothingAndMissesNoWakeUp) {
   const bool with_budgets = GetParam() % 2 == 0;
-  Workload workload(GetParam(), {.with_budgets = with_budgets});
+  Workload workload(
+      GetParam(),
+      {.with_budgets = with_budgets, .with_preemption = GetParam() % 3 == 0, .with_ageing = GetParam() % 5 < 2});
   const Config config = workload.cluster();
   Rig rig(config);
   for (int round = 0; round < 200 && !HasFailure(); ++round) {
@@ -139,13 +143,13 @@ TEST_P(RandomWorkload, OverrunsNothingAndMissesNoWakeUp) {
     }
     if (workload.one_in(3)) rig.pass(Seconds(5 * workload.below(20)));
   }
-  std::set<std::pair<JobId, TaskIndex>> tasks;
-  for (const Started& start : rig.started) EXPECT_TRUE(tasks.emplace(start.job, start.index).second);
+  std::set<std::tuple<JobId, TaskIndex, std::uint32_t>> tasks;
+  for (const Started& start : rig.started) EXPECT_TRUE(tasks.emplace(start.job, start.index, start.restarts).second);
   EXPECT_GT(tasks.size(), 10U);
   EXPECT_EQ(rig.undone_exchanges, 0) << "a view and its owner disagree";
 }
 
-// Looks at every waiting task in every round, in rank order, and gives it the first node with room.
+// Looks at every waiting task in every round, in rank order, and gives it the first node with room, idle ones last.
 class Reference {
  public:
   struct Task {
@@ -181,8 +185,11 @@ class Reference {
       memory[other.node] += other.memory;
       if (other.user == task.user) own_cpus += other.cpus;
     }
-    while (task.node < 4 && (cpus[task.node] + task.cpus > 8 || memory[task.node] + task.memory > 8000)) ++task.node;
-    if (task.node == 4 || own_cpus > cpus_per_user || running.size() == most_jobs) return false;
+    const auto cost = [&](std::size_t node) {
+      return cpus[node] + task.cpus > 8 || memory[node] + task.memory > 8000 ? 2 : cpus[node] == 0 ? 1 : 0;
+    };
+    task.node = std::ranges::min(std::array<std::size_t, 4>{0, 1, 2, 3}, {}, cost);
+    if (cost(task.node) == 2 || own_cpus > cpus_per_user || running.size() == most_jobs) return false;
     started.push_back({RunId{started.size() + 1}, task.job, task.index});
     running.emplace(started.back().run, task);
     return true;
@@ -191,7 +198,9 @@ class Reference {
 
 TEST_P(RandomWorkload, StartsWhatANaiveSchedulerStarts) {
   Workload dice(GetParam(), {});
-  Rig rig;
+  Config config = small_cluster();
+  config.protected_jobs = 0;
+  Rig rig(config);
   rig.must(modify(PolicyEntity::Qos, "normal",
                   concat("MaxTRESPU=cpu=", Reference::cpus_per_user, " GrpJobs=", Reference::most_jobs)));
   Reference reference;

@@ -34,7 +34,8 @@ TEST_P(Crashes, AfterAnyRoundLoseNothing) {
     const std::vector<Reply> replies = live->round(requests);
     EXPECT_EQ(storage::audit_store(MemoryStore(live->disk())).value().differences, std::vector<std::string>());
 
-    auto recovered = std::make_unique<Rig>(config, after_crash(*live));
+    // With no node yet there to take work, as a new plan may start what the old one would not.
+    const auto recovered = std::make_unique<Rig>(config, RigOptions{live->disk()->copy(), live->now(), true});
     for (std::size_t at = 0; at < requests.size(); ++at) {
       const auto* first = std::get_if<Submitted>(&replies[at]);
       if (first == nullptr || requests[at].token == 0) continue;
@@ -47,8 +48,9 @@ TEST_P(Crashes, AfterAnyRoundLoseNothing) {
     for (std::size_t at = 0; at < spent.size(); ++at) EXPECT_NEAR(found.at(at), spent[at], 1e-3) << at;
 
     if (GetParam() % 2 == 1 && workload.one_in(10)) {
-      recovered->started = live->started;
-      live = std::move(recovered);
+      auto next = std::make_unique<Rig>(config, after_crash(*live));
+      next->started.insert(next->started.begin(), live->started.begin(), live->started.end());
+      live = std::move(next);
     }
     if (workload.one_in(3)) live->pass(Seconds(5 * workload.below(20)));
   }

@@ -43,6 +43,7 @@ struct Started {
   RunId run{};
   JobId job{};
   TaskIndex index = 0;
+  std::uint32_t restarts = 0;
 
   bool operator==(const Started&) const = default;
 };

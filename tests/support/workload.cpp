@@ -20,6 +20,11 @@ Config Workload::cluster() {
   config.usage_half_life = Minutes(30 * below(2));
   config.over_time_limit = Minutes(below(2));
   config.min_job_age = Seconds(200);
+  config.preemption = {static_cast<PreemptType>(options_.with_preemption ? 1 + below(2) : 0),
+                       static_cast<PreemptMode>(1 + below(3)), Seconds(30 * below(2))};
+  config.partitions[0].grace_time = Seconds(20 * below(2));
+  config.protected_jobs = one_in(3) ? 3 : 500;
+  config.priority.age_weight = options_.with_ageing ? 100 : 0;
   return config;
 }
 
@@ -52,8 +57,16 @@ SubmitJob Workload::submission() {
   command.script += std::to_string(below(4));
   if (one_in(3)) command.array = *IndexSet::parse(std::array{"0-9", "1-13:3", "1,3,5-8"}[below(3)]);
   if (one_in(3)) command.throttle = 1 + below(3);
+  if (one_in(6)) command.settings.dependencies = dependencies();
   ++newest_job_;
   return command;
+}
+
+Dependencies Workload::dependencies() {
+  Dependencies all{{}, one_in(3)};
+  for (std::uint32_t left = 1 + below(2); left > 0; --left)
+    all.list.push_back({static_cast<DependencyKind>(below(6)), some_job().id});
+  return all;
 }
 
 JobRef Workload::some_job() {
@@ -65,13 +78,14 @@ JobRef Workload::some_job() {
 UpdateJobs Workload::update() {
   UpdateJobs command{{some_job()}};
   if (one_in(3)) command.jobs.push_back(some_job());
-  switch (below(8)) {
+  switch (below(9)) {
     case 0: command.hold = one_in(2) ? Hold::User : Hold::None; break;
     case 1: command.time_limit = Minutes(1 + below(15)); break;
     case 2: command.min_cpus = 1 + below(8); break;
     case 3: command.qos = one_in(2) ? "high" : "normal"; break;
     case 4: command.partitions = partitions(); break;
     case 5: command.throttle = below(4); break;
+    case 7: command.dependencies = one_in(2) ? dependencies() : Dependencies(); break;
     case 6: command.nice = below(3); break;
     default: command.name = one_in(2) ? "job" : "renamed";
   }
@@ -84,6 +98,7 @@ EditPolicy Workload::policy_edit() {
   EditPolicy command = modify(PolicyEntity::Qos, std::array{"normal", "high", "part"}[below(3)]);
   if (one_in(8) || (is_budget && !options_.with_budgets)) {
     command.priority = below(3);
+    if (command.names[0] == "high") command.preempts.assign = {"normal"};
     (one_in(2) ? command.flags.add : command.flags.remove) = {one_in(2) ? QosFlag::OverPartQos : QosFlag::NoDecay};
     return command;
   }
@@ -108,7 +123,7 @@ std::vector<Request> Workload::next(const std::vector<Started>& started) {
   std::vector<Request> requests;
   for (std::uint32_t left = 1 + below(5); left > 0; --left) {
     const Caller& user = one_in(2) ? ann : bob;
-    const std::uint32_t kind = below(20);
+    const std::uint32_t kind = below(22);
     if (kind < 6) {
       requests.push_back({user, submission(), one_in(3) ? ++tokens_ : 0});
     } else if (kind < 10) {
@@ -119,6 +134,8 @@ std::vector<Request> Workload::next(const std::vector<Started>& started) {
       requests.push_back({root, policy_edit()});
     } else if (kind == 14 && options_.with_outages) {
       requests.push_back({root, ReportNode{NodeId{below(node_count)}, !one_in(3), one_in(2) ? "a" : "b"}});
+    } else if (kind >= 20) {
+      requests.push_back({root, ControlJobs{static_cast<ControlJobs::Action>(below(4)), {some_job()}}});
     } else if (!live_.empty()) {
       const auto run = live_.begin() + below(live_.size());
       requests.push_back({root, ReportEnds{{{*run, below(2)}}}});

@@ -13,6 +13,8 @@ class Workload {
   struct Options {
     bool with_budgets = true;
     bool with_outages = true;
+    bool with_preemption = false;
+    bool with_ageing = false;
   };
 
   Workload(std::uint32_t seed, Options options) : random_(seed), options_(options) {}
@@ -32,6 +34,7 @@ class Workload {
   UpdateJobs update();
   EditPolicy policy_edit();
   JobRef some_job();
+  Dependencies dependencies();
   std::vector<std::string> partitions();
 
   std::mt19937 random_;
