@@ -157,7 +157,7 @@ std::optional<Outcome> find_in_history(const HistorySource& source, JobId id, st
       return false;
     }
     for (const StoredDrop& drop : std::views::reverse(chunk.drops)) {
-      if (drop.job != id) continue;
+      if (drop.job != id || drop.is_of_array) continue;
       found = outcome_of(archive, drop, chunk.time);
       return false;
     }

@@ -60,7 +60,9 @@ INSTANTIATE_TEST_SUITE_P(Seeds, Crashes, testing::Range(0U, 10U));
 
 TEST(Recovery, FollowsNodesPartitionsAndGresByName) {
   Rig before;
-  const JobId stranded = before.submit(job({.required_nodes = "n3"}));
+  SubmitJob once = job({.required_nodes = "n3"});
+  once.settings.requeue = false;
+  const JobId stranded = before.submit(once);
   const JobId kept = before.submit(job({.gres = {{"gpu", "v100"}}, .required_nodes = "n0", .licenses = {{"cad"}}}));
   Config config = small_cluster(3);
   std::swap(config.nodes[0], config.nodes[2]);
@@ -106,7 +108,7 @@ TEST(Recovery, AppliesTheFactorsOfAStoredQos) {
   EXPECT_DOUBLE_EQ(rig.seconds_spent().at(1), 5 * 100 * 0.5);
 }
 
-TEST(Journal, DeletesAScriptWithItsLastJob) {
+TEST(Journal, DeletesAScriptAWhileAfterItsLastJob) {
   Rig before;
   before.submit(job());
   before.submit(job());
@@ -116,7 +118,10 @@ TEST(Journal, DeletesAScriptWithItsLastJob) {
   rig.round({{root, ReportEnds{{{RunId{2}}}}}, {ann, job()}});
   EXPECT_EQ(count_keys(rig, Table::Payloads), 1);
   rig.end(RunId{3});
-  EXPECT_EQ(count_keys(rig, Table::Payloads), 0);
+  EXPECT_EQ(count_keys(rig, Table::Payloads), 1);
+  rig.pass(small_cluster().min_job_age + Seconds(1));
+  rig.submit(job(), bob);
+  EXPECT_EQ(count_keys(rig, Table::Payloads), 1) << "only bob's is left";
 }
 
 TEST(Journal, FoldsALongLogIntoACheckpoint) {
@@ -145,15 +150,16 @@ TEST(Journal, KeepsItsFormat) {
             "H0 080810a01f1802200228013001380340024805\n"
             "V0 31\n"
             "g1 0a160801183018c025180618301818180c180c20d00f2814\n"
-            "h8 08a01f12440a3b080110011802280230d00f3801420c1001180820c00c280f30ff01420e08011001180820c00c280f30f"
-            "f01420e08021001180820c00c280f30ff0110d00f180420031a100801120c080112080a04080810081003\n"
+            "h8 08a01f280212440a3b080110011802280230d00f3801420c1001180820c00c280f30ff01420e08011001180820c00c280"
+            "f30ff01420e08021001180820c00c280f30ff0110d00f180420031a160801120c080112080a0408081008100318052000280"
+            "1\n"
             "l7 0a3b080110011802280230d00f3801420c1001180820c00c280f30ff01420e08011001180820c00c280f30ff01420e080"
             "21001180820c00c280f30ff01121008011a0c080112080a04080510081003\n"
             "l8 0a3b080210012002280530a01f3801420c1001180820c00c280f30ff01420e08011001180820c00c280f30ff01420e080"
-            "21001180820c00c280f30ff0112020801\n"
-            "p1 0a710a41080110d00f1a080802100818032003221708e90710f386bbc1f9a3f6ed7218d9a7cdbea7c28ab9552a0032150"
-            "8e90710641a03616e6e220575736572733202401212200a036a6f621a036c616222066e6f726d616c2a046d61696e3204080"
-            "3600138141a0a08041a046d61696e2014\n"
+            "21001180820c00c280f30ff01121a080122160a021001120e0a04080210020a040808100810031803\n"
+            "p1 0a8f010a45080110d00f1a080802100818032003221708e90710f386bbc1f9a3f6ed7218d9a7cdbea7c28ab9552a00321"
+            "908e90710641a03616e6e22057573657273320640125a02107812250a036a6f621a036c616222066e6f726d616c2a046d616"
+            "96e32040803600138145a009a01001a1908041a046d61696e2014280628d804280628062818280c280c20d00f28d00f\n"
             "t8 0a0c08e907100518a01f22021200\n");
 }
 
