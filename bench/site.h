@@ -74,8 +74,19 @@ class Site final : public Executor {
     play(report);
   }
 
-  void dispatch(const Orders& /*orders*/) override {}
+  void dispatch(const Orders& orders) override {
+    if (on_launch) std::ranges::for_each(orders.launches, on_launch);
+  }
   void halt(const Error& /*error*/) override {}
+
+  // One synced round at a later time.
+  void play_at(Time time, std::vector<Request> requests) {
+    std::promise<void> done;
+    scheduler_->advance(time, std::move(requests), [&](const std::vector<Reply>& /*replies*/) { done.set_value(); });
+    done.get_future().wait();
+  }
+
+  std::function<void(const Launch&)> on_launch;
 
  private:
   std::string folder_ = std::filesystem::temp_directory_path() / "trestle-bench-XXXXXX";

@@ -1,6 +1,7 @@
 // Describes nodes, partitions, licences and reservations.
 #include "engine/accounts/rights.h"
 #include "engine/jobs/node_note.h"
+#include "engine/plan/plan.h"
 #include "engine/queries/queries.h"
 #include "engine/reservations/access.h"
 
@@ -99,6 +100,9 @@ ClusterInfo describe_cluster(const State& state, const Caller& caller) {
     PartitionInfo& added =
         info.partitions.emplace_back(describe_partition(cluster, cluster.partition(PartitionId{id})));
     added.is_unlisted = !is_operator && !is_listed_for(added.config, caller);
+  }
+  for (const SharedSlot& slot : state.plan ? std::span(state.plan->slots) : std::span<const SharedSlot>()) {
+    for (const Grant& grant : slot->grants) info.nodes[raw(grant.node)].is_planned = state.nodes[grant.node].cpus == 0;
   }
   for (const Reserved& reserved : *state.reservations) {
     const bool is_shown =

@@ -71,6 +71,11 @@ class Lister {
       add_priority(info, state_, job, profile, list_.weights.is_multifactor);
       std::erase_if(info.settings.dependencies.list,
                     [&](const Dependency& each) { return is_met_unnoted(each, state_); });
+      for (Dependency& each : info.settings.dependencies.list) {
+        const Job* parent = state_.jobs.find(each.job);
+        if (parent != nullptr && parent->submission->array && !each.index)
+          each.index = max_task_index + 1;  // Shown as `_*`.
+      }
       if (profile.settings.restarts > 0 && job.notes) set_kept_ids_apart(job);
       for (std::size_t row = first_row; with_forecast_ && row < list_.jobs.size(); ++row) {
         if (!Reasons::waits_for_resources(list_.jobs[row].reason)) continue;

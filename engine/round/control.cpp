@@ -23,9 +23,7 @@ Result<> order_requeue(Desk& desk, const Picked& picked, bool holds) {
 Result<> order_pause(Desk& desk, const Picked& picked, bool resumes) {
   bool has_acted = false;
   for (const Run* run : picked.running) {
-    // Suspending one that waits to go on keeps it suspended.
-    if (run->ending || (resumes ? !run->is_suspended() : run->is_suspended() && !run->notes().wants_to_resume))
-      continue;
+    if (run->ending || (resumes && !run->is_suspended())) continue;
     has_acted = true;
     if (!run->is_suspended()) suspend(desk, run->id);
     desk.jobs.change_run(run->id, [&](Run& changed) { changed.edit_notes().wants_to_resume = resumes; });

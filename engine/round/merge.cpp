@@ -173,8 +173,14 @@ class Merge::Pass {
   }
 
   void park(const Candidate& candidate, const Blocked& blocked) {
-    if (blocked.finding && blocked.finding->check->gauge.moves_with_time()) poll_clock(desk_);
     QueueClass& waiting = *candidate.parked->queue_class;
+    // Any of a class's limits may be what keeps it from its other placements.
+    const auto is_timed = [](const Check& check) { return check.gauge.moves_with_time(); };
+    if (blocked.parking.gate.kind == Gate::Kind::AnyRun
+            ? std::ranges::any_of(state_.terms[waiting.key.terms]->checks, is_timed)
+            : blocked.finding && is_timed(*blocked.finding->check)) {
+      poll_clock(desk_);
+    }
     const Entry entry = candidate.entry.value_or(waiting.head);
     if (waiting.may_preempt && candidate.lot->gate().kind == Gate::Kind::Open)
       preemptor_.note_arrival(waiting.key, entry);

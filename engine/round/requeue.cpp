@@ -15,7 +15,7 @@ std::shared_ptr<Profile> next_attempt(const State& state, const Profile& before,
   auto profile = std::make_shared<Profile>(before);
   profile->eligible.reset();
   profile->settings.dependencies = {};
-  profile->settings.hold = holds ? Hold::User : Hold::None;
+  if (holds && before.settings.hold == Hold::None) profile->settings.hold = Hold::User;
   ++profile->settings.restarts;
   leave_gone_reservation(state, *profile);
   return profile;

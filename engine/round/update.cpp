@@ -90,7 +90,11 @@ class JobUpdate {
     }
     plan_.throttle = command_.throttle;
     for (const auto& [segment, indices] : picked_.waiting) TRESTLE_TRY(plan_waiting(*segment->profile, indices));
-    if (changes_labels(command_) || changes_time(command_)) {
+    // A run's hold counts once it is requeued. An array that is held while tasks wait is spared the work.
+    const auto is_held = [](const Run* run) { return run->assignment->profile->settings.hold != Hold::None; };
+    holds_runs_ = command_.hold && (command_.hold == Hold::None ? std::ranges::any_of(picked_.running, is_held)
+                                                                : picked_.waiting.empty());
+    if (changes_labels(command_) || changes_time(command_) || holds_runs_) {
       std::vector<const Run*> runs = picked_.running;
       std::ranges::sort(runs, {}, [](const Run* run) { return std::pair(run->assignment->id, run->id); });
       for (const Run* run : runs) TRESTLE_TRY(plan_running(*run));
@@ -146,8 +150,9 @@ class JobUpdate {
     if (command_.begin) settings.begin = command_.begin;
     if (command_.deadline) settings.deadline = command_.deadline;
     if (command_.switch_wait) settings.switch_wait = command_.switch_wait;
-    // As in Slurm, a priority of 0 holds the job, and any other releases it.
-    if (command_.priority) settings.hold = command_.priority == 0U ? Hold::Administrator : Hold::None;
+    // As in Slurm, a priority of 0 is an administrator's hold, and any other lifts that.
+    if (command_.priority == 0U) settings.hold = Hold::Administrator;
+    if (command_.priority > 0U && settings.hold == Hold::Administrator) settings.hold = Hold::None;
     if (command_.priority > 0U) settings.priority = command_.priority;
     change_resources(settings.resources, command_);
     // A waiver was given for the job as it stood. Its owner must not carry it to other terms or a larger size.
@@ -198,6 +203,7 @@ class JobUpdate {
       auto profile = relabel(*assignment.profile, assignment.time_limit, wanted);
       TRESTLE_TRY(profile);
       TRESTLE_TRY(check_settings((*profile)->settings));
+      if (holds_runs_) TRESTLE_TRY(change_hold((*profile)->settings));
       latest_profile_ = std::move(*profile);
       if (changes_time(command_))
         latest_profile_->routes[assignment.route].time_limit = *latest_profile_->settings.time_limit;
@@ -243,6 +249,7 @@ class JobUpdate {
   UpdatePlan::OfJob plan_;
   std::optional<Dependencies> dependencies_ = command_.dependencies;
   const Assignment* latest_assignment_ = nullptr;
+  bool holds_runs_ = false;
   std::shared_ptr<Profile> latest_profile_;
 };
 

@@ -80,7 +80,7 @@ std::string Dependencies::to_string() const {
     if (!text.empty()) text += one_will_do ? '?' : ',';
     text += kind_names.at(static_cast<std::size_t>(each.kind));
     if (each.kind != DependencyKind::Singleton) text += concat(":", raw(each.job));
-    if (each.index) text += concat("_", *each.index);
+    if (each.index) text += *each.index > max_task_index ? "_*" : concat("_", *each.index);
     if (each.delay.count() > 0) text += concat("+", each.delay.count());
     text += each.has_failed ? "(failed)" : "(unfulfilled)";
   }

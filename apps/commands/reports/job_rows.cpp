@@ -51,7 +51,9 @@ Result<std::vector<JobRow>> job_rows(std::span<const JobInfo> jobs, const JobSty
   rows.reserve(count);
   for (const auto& [place, job] : in_order_of_ids(jobs, style)) {
     JobRow row{.job = job, .style = &style};
-    if (!job->indices.empty() && (style.row_for_each_task || job->has_started)) row.index = place.second;
+    const bool is_requeued_task = job->settings.restarts > 0 && job->indices.size() == 1;
+    if (!job->indices.empty() && (style.row_for_each_task || job->has_started || is_requeued_task))
+      row.index = place.second;
     if (!is_split_by_partition(*job, style)) {
       rows.push_back(row);
       continue;
