@@ -101,7 +101,9 @@ class Search {
       const std::uint32_t bound = order == Order::Packing && busy < end ? partition.band_of(busy).first : busy;
       while (idle < bound) {
         idle = find(NodeIndex::Idle, idle);
-        if (idle < bound && visit(partition.nodes[idle++])) return;
+        if (idle >= bound) break;
+        if (visit(partition.nodes[idle])) return;
+        ++idle;
       }
       if (busy == end || visit(partition.nodes[busy])) return;
     }
