@@ -71,6 +71,7 @@ add_library(trestle_engine STATIC
   plan/windows.cpp
   preemption/rules.cpp
   preemption/victims.cpp
+  priority/accrual.cpp
   priority/epochs.cpp
   priority/fair_share.cpp
   priority/priorities.cpp

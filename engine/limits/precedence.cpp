@@ -94,7 +94,7 @@ class Ruler {
   void add_limits(const Limits& limits, Source source, CounterFor counter_for) {
     if (limits.empty()) return;
     for (const LimitRule& rule : limit_rules()) {
-      if (rule.measure == Measure::AccruingJobs) continue;
+      if (rule.measure == Measure::AccruingJobs && cluster_.config().priority.has_flag("ACCRUE_ALWAYS")) continue;
       const auto first = std::ssize(rulings_);
       for (const LimitValue& value : limits) {
         if (value.limit != rule.limit) continue;

@@ -169,7 +169,8 @@ class Finder {
           other.counter &&
           (other.check.rule->scope == Scope::User ||
            (other.counter->owner == Source::of(key.association) && !policy_[key.association].user.empty()));
-      const bool counts_jobs = !other.check.rule->per_tres() && !other.check.rule->is_duration();
+      const Measure measure = other.check.gauge.measure;
+      const bool counts_jobs = measure == Measure::RunningJobs || measure == Measure::SubmittedJobs;
       return is_own && !other.overridden_by && (counts_jobs || other.check.gauge == check.gauge);
     };
     // Root is seldom given a limit, and would make this true of every QOS.

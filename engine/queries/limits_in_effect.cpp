@@ -68,7 +68,10 @@ class Lister {
     if (!ruling.counter) return std::nullopt;
     std::int64_t used = 0;
     state_.counters.for_each([&](CounterId id, const Counter& counter) {
-      if (counter.key == *ruling.counter) used = state_.tallies[id].read(ruling.check.gauge, state_.head.time);
+      if (counter.key != *ruling.counter) return;
+      const Gauge& gauge = ruling.check.gauge;
+      used = gauge.measure == Measure::AccruingJobs ? state_.accruing[id]
+                                                    : state_.tallies[id].read(gauge, state_.head.time);
     });
     return used;
   }

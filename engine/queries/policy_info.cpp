@@ -41,6 +41,7 @@ std::map<CounterKey, Usage> read_counters(const State& state) {
       if (counter.tracking.bookings) usage.booked_minutes.push_back(tally.read({Measure::BookedMinutes, tres}, now));
     }
     if (counter.tracking.usage) usage.spent_wall_minutes = tally.read({Measure::SpentWall}, now);
+    usage.accruing_jobs = state.accruing[id];
     usage.tres[node_tres] = distinct_nodes[raw(id)];
   });
   return all;

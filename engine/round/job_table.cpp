@@ -17,7 +17,16 @@ bool wants_sweeping(std::size_t listed, std::size_t live) { return listed > 2 * 
 
 std::uint64_t hash_of(std::string_view name) { return XXH3_64bits(name.data(), name.size()); }
 
-bool same_profile(const Profile& left, const Profile& right) {
+// Then it is `AccrualBook` that says when its tasks begin to gain age.
+bool has_accrue_limit(const Profile& profile, const State& state) {
+  return std::ranges::any_of(profile.routes,
+                             [&](const Route& route) { return !state.terms_of(route).accrue_checks.empty(); });
+}
+
+bool same_profile(const Profile& left, const Profile& right, const State& state) {
+  if (left.accrues_since != right.accrues_since &&
+      (!left.accrues_since || !right.accrues_since || has_accrue_limit(right, state)))
+    return false;
   const auto same_route = [](const Route& one, const Route& other) {
     return one.terms == other.terms && one.time_limit == other.time_limit;
   };
@@ -25,12 +34,14 @@ bool same_profile(const Profile& left, const Profile& right) {
          std::ranges::equal(left.routes, right.routes, same_route);
 }
 
-void settle_eligibility(Profile& profile, Time now) {
+void settle_eligibility(Profile& profile, const State& state) {
+  const Time now = state.head.time;
   const JobSettings& settings = profile.settings;
   if (settings.hold != Hold::None || !settings.dependencies.empty() || settings.begin.value_or(now) > now) {
     profile.eligible = profile.accrues_since = std::nullopt;
   } else if (!profile.eligible) {
-    profile.eligible = profile.accrues_since = now;
+    profile.eligible = now;
+    profile.accrues_since = has_accrue_limit(profile, state) ? std::nullopt : profile.eligible;
   }
 }
 
@@ -84,7 +95,7 @@ void JobTable::add(Job job, std::shared_ptr<Profile> profile, IndexSet indices) 
   if (const auto& array = job.submission->array; array && indices.ranges.size() > 1) {
     unshare<ArrayNotes>(job.notes).gaps = all_indices(*array).without(indices);
   }
-  settle_eligibility(*profile, state_.head.time);
+  settle_eligibility(*profile, state_);
   job.segments.push_back({adopt(std::move(profile)), std::move(indices)});
   queues_.enter(job, *job.segments.front().profile);
   restore(std::move(job));
@@ -213,10 +224,10 @@ bool JobTable::any_named(std::string_view name, absl::FunctionRef<bool(const Job
 const std::shared_ptr<const Profile>& JobTable::add_waiting(JobId id, std::shared_ptr<Profile> profile,
                                                             IndexSet indices) {
   changed_.push_back(id);
-  settle_eligibility(*profile, state_.head.time);
+  settle_eligibility(*profile, state_);
   Job& job = state_.jobs.edit(id);
   for (Segment& segment : job.segments) {
-    if (same_profile(*segment.profile, *profile)) return segment.indices.merge(indices), segment.profile;
+    if (same_profile(*segment.profile, *profile, state_)) return segment.indices.merge(indices), segment.profile;
   }
   const auto adopted = adopt(std::move(profile));
   job.segments.push_back({adopted, std::move(indices)});  // Its id is the highest.

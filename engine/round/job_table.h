@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -62,6 +63,9 @@ class JobTable {
   // The jobs that have or had the name, and perhaps a few others.
   std::vector<JobId> named(std::string_view name) const;
   bool any_named(std::string_view name, absl::FunctionRef<bool(const Job&)> test) const;
+
+  // The jobs whose waiting tasks the round has changed other than by starting them, in order and with repeats.
+  std::span<const JobId> changed() const { return changed_; }
 
   void close_round();
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/base/invariant.h"
+#include "engine/priority/accrual.h"
 #include "engine/round/merge.h"
 #include "engine/round/operations.h"
 #include "engine/round/steps.h"
@@ -68,6 +69,7 @@ class Sequencer::Round {
 
   RoundOutcome finish() {
     desk_.jobs.close_round();
+    accruals_.close_round();
     desk_.watchlist.close_round();
     planner_.end_round();
     watch_budgets(desk_);
@@ -237,6 +239,7 @@ class Sequencer::Round {
 
   Steps start_jobs() {
     review_waits(desk_);
+    accruals_.review();
     for (int idle_passes = 0; idle_passes < max_idle_passes;) {
       resume_runs(desk_, planner_.promises());
       planner_.prepare();
@@ -261,7 +264,8 @@ class Sequencer::Round {
       desk_.claims.settle();
       if (desk_.effects.started.size() > earlier_starts) desk_.queues.stir_for_starts();
       const bool has_preempted = !refused && preemptor_.hunt(has_offers || !desk_.effects.policy.empty());
-      const bool has_news = review_waits(desk_) || has_preempted || refused || planner_.has_news();
+      const bool has_woken = review_waits(desk_);
+      const bool has_news = accruals_.review() || has_woken || has_preempted || refused || planner_.has_news();
       if (!has_news && !desk_.queues.is_stirred()) break;
       idle_passes = has_news || desk_.effects.started.size() > earlier_starts ? 0 : idle_passes + 1;
     }
@@ -287,6 +291,7 @@ class Sequencer::Round {
   Planner planner_{desk_};
   Preemptor preemptor_{desk_, planner_};
   Merge merge_;
+  AccrualBook accruals_{desk_};
   std::vector<RunId> stranded_runs_;
   bool is_first_ = true;
 

@@ -61,6 +61,7 @@ CounterId TermsBook::find_or_add(const CounterKey& key) {
     Ids::Owner& owner = ids_->owners.try_emplace(key.owner, Ids::Owner{next_id<OwnerId>(ids_->owners)}).first->second;
     state_.counters.push_back({key, owner.id, owner.slots++, tracking_for(key)});
     state_.tallies.push_back({});
+    state_.accruing.push_back(0);
   }
   return place->second;
 }
@@ -104,8 +105,13 @@ Terms TermsBook::draw_up(const TermsKey& key) {
     Check& check = ruling.check;
     if (ruling.counter) check.counter = find_or_add(*ruling.counter);
     has_open_budgets_ |= check.gauge.reads_usage() && !check.gauge.adds_bookings;
-    check.gauge.measure == Measure::SubmittedJobs ? terms.submit_checks.push_back(check)
-                                                  : terms.checks.push_back(check);
+    if (check.gauge.measure == Measure::SubmittedJobs) {
+      terms.submit_checks.push_back(check);
+    } else if (check.gauge.measure == Measure::AccruingJobs) {
+      terms.accrue_checks.push_back(check);
+    } else {
+      terms.checks.push_back(check);
+    }
   }
   for (const CounterKey& charged : charged_counters(key, policy, cluster)) add_charge(terms, find_or_add(charged));
   return terms;

@@ -1,1 +1,1 @@
-trestle_add_test(engine_test SOURCES backfill_test.cpp explain_test.cpp jobs_test.cpp limits_test.cpp placement_search_test.cpp placement_test.cpp preemption_test.cpp upkeep_test.cpp waits_test.cpp workload_test.cpp LIBRARIES trestle_test_support)
+trestle_add_test(engine_test SOURCES backfill_test.cpp explain_test.cpp jobs_test.cpp limits_test.cpp placement_search_test.cpp placement_test.cpp preemption_test.cpp priority_test.cpp upkeep_test.cpp waits_test.cpp workload_test.cpp LIBRARIES trestle_test_support)
