@@ -78,7 +78,7 @@ TEST(Sacctmgr, RefusesBadLines) {
       {"sacctmgr -i delete user u account=", "sacctmgr: error: account= needs at least one name\n"},
       {"sacctmgr -i add qos q MaxJobs=x", "sacctmgr: error: bad value for MaxJobsPerUser: 'x' is not a count\n"},
       {"sacctmgr -i add qos q Priority=-2", "sacctmgr: error: Invalid Priority value"},
-      {"sacctmgr -i add qos q MaxJobs+=1", "sacctmgr: error: Only QOS, Flags, GrpTRESMins"},
+      {"sacctmgr -i add qos q MaxJobs+=1", "sacctmgr: error: Only QOS, Flags, Preempt, GrpTRESMins"},
       {"sacctmgr -i modify qos q set WallUsed=5", "sacctmgr: error: WallUsed takes += or -="},
       {"sacctmgr -i modify qos q set GrpWall+=-1", "sacctmgr: error: GrpWall+=-1 needs a number"},
       {"sacctmgr -i delete cluster lab", "sacctmgr: error: a controller keeps one cluster"},
