@@ -27,9 +27,14 @@ Result<> gather_devices(JobDraft& draft) {
   return {};
 }
 
-template <class Value, class Destination>
-void move_if_set(std::optional<Value>& value, Destination& destination) {
+template <class Value>
+void move_if_set(std::optional<Value>& value, Value& destination) {
   if (value) destination = std::move(*value);
+}
+
+template <class Value>
+void move_if_set(std::optional<Value>& value, std::optional<Value>& destination) {
+  if (value) destination = std::move(value);
 }
 
 void move_resources(UpdateJobs& changes, Resources& resources) {
