@@ -54,6 +54,12 @@ TEST_F(Jobs, KnowTheirProcessAndGetTheLimitsAskedFor) {
   EXPECT_EQ(must("cat out"), "0 n1 4000\n");
 }
 
+TEST_F(Jobs, AreToldHowManyTasksTheirCpusHoldUnlessTheyAskedForANumber) {
+  must(
+      R"sh(for tasks in '' -c2 -n1; do sbatch -W --exclusive $tasks --wrap 'echo $SLURM_TASKS_PER_NODE >> out'; done)sh");
+  EXPECT_EQ(must("cat out"), "4\n2\n1\n");
+}
+
 TEST_F(Jobs, GetALoginsVariablesBeneathTheirOwn) {
   must(R"sh(export MINE=1; show='echo "${MINE-unset}|${HOME-unset}|$LOGNAME"'
             sbatch -o named --export=LOGNAME=own --wrap "$show"; sbatch -o nil --export=NIL --wrap "$show")sh");

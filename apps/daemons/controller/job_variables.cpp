@@ -36,10 +36,10 @@ struct Variables {
 };
 
 std::uint32_t usable_cpus(const Placement& share) { return share.usable_cpus > 0 ? share.usable_cpus : share.cpus; }
-std::uint32_t tasks_of(const Placement& share) { return share.tasks; }
 
 // A figure for each node, with repeats folded: `4(x2),1`.
-std::string per_node(std::span<const Placement> placements, std::uint32_t (*figure)(const Placement&)) {
+template <class Figure>
+std::string per_node(std::span<const Placement> placements, Figure figure) {
   std::vector<std::string> items;
   for (auto first = placements.begin(); first != placements.end();) {
     const std::uint32_t value = figure(*first);
@@ -92,11 +92,16 @@ void set_allocation(Variables& variables, const Launch& launch, const Config& co
   variables.set("SLURM_JOB_NUM_NODES", "SLURM_NNODES", nodes.size());
   variables.set("SLURM_CPUS_ON_NODE", usable_cpus(launch.placements.front()));
   variables.set("SLURM_JOB_CPUS_PER_NODE", per_node(launch.placements, usable_cpus));
-  variables.set("SLURM_TASKS_PER_NODE", per_node(launch.placements, tasks_of));
 
   const Resources& asked = launch.settings->resources;
-  if (asked.tasks + asked.tasks_per_node + asked.tasks_per_gpu > 0)
-    variables.set("SLURM_NTASKS", "SLURM_NPROCS", tasks);
+  const bool counts_tasks = asked.tasks + asked.tasks_per_node + asked.tasks_per_gpu > 0;
+  if (counts_tasks) variables.set("SLURM_NTASKS", "SLURM_NPROCS", tasks);
+  // mpirun starts this many ranks, so a job that leaves the number open is told how many its CPUs hold.
+  const bool is_open = !counts_tasks && std::ranges::count(asked.gres, Per::Task, &GresRequest::per) == 0;
+  const auto tasks_on = [&](const Placement& share) {
+    return std::max(share.tasks, is_open ? usable_cpus(share) / std::max(asked.cpus_per_task, 1U) : 0);
+  };
+  variables.set("SLURM_TASKS_PER_NODE", per_node(launch.placements, tasks_on));
   for (const auto& [name, count] : asked_counts) {
     if (asked.*count > 0) variables.set(name, asked.*count);
   }
