@@ -34,7 +34,8 @@ Standpoint Standpoint::of(const State& state, const Profile& profile, const Dema
 class Timetable::Sweep {
  public:
   Sweep(const Timetable& timetable, Resource resource, const Standpoint& standpoint)
-      : steps_(timetable.steps_),
+      : state_(timetable.state_),
+        steps_(timetable.steps_),
         standpoint_(standpoint),
         file_(timetable.read_runs(resource)),
         is_node_(raw(resource) < timetable.state_.cluster->node_count()),
@@ -91,8 +92,10 @@ class Timetable::Sweep {
       if (absence != standpoint_.absences->end() && is_node_) use.cpus = 0;
     }
     add_to(running_, use, sign);
-    const bool is_foreign = is_node_ && standpoint_.user.value_or(ending.user) != ending.user;
-    if (is_foreign && (ending.shares_no_node || standpoint_.shares_no_node)) closures_ += sign;
+    if (!is_node_ || !standpoint_.user) return;
+    const Assignment& other = *state_.runs.find(ending.run)->assignment;
+    const bool is_foreign = other.profile->submission->origin->uid != *standpoint_.user;
+    if (is_foreign && (standpoint_.shares_no_node || other.is_exclusive_to_user())) closures_ += sign;
   }
 
   void count(const Mark& mark) {
@@ -111,6 +114,7 @@ class Timetable::Sweep {
             (own->has(ReservationFlag::Maintenance) || !mark.reserved->has(ReservationFlag::Maintenance)));
   }
 
+  const State& state_;
   std::int64_t& steps_;
   const Standpoint& standpoint_;
   const File& file_;
@@ -196,10 +200,10 @@ Timetable::Ending Timetable::ending_of(const Run& run, Resource resource) const 
   if (run.own_notes && !run.ending) {
     ending.time = run.notes().grace_ends.value_or(run.is_suspended() ? run.start + unlimited_time : ending.time);
   }
-  const Profile& profile = *assignment.profile;
+
   if (raw(resource) >= state_.cluster->node_count()) {
     const TresId license = state_.license_of(resource);
-    const Reserved* reserved = find_reservation(*reservations_, profile.reservation);
+    const Reserved* reserved = find_reservation(*reservations_, assignment.profile->reservation);
     if (reserved != nullptr && reserved->licenses[license] > 0 && reserved->is_active(state_.head.time))
       ending.reservation = reserved->id;
     ending.use.cpus = assignment.tres[license];
@@ -209,8 +213,7 @@ Timetable::Ending Timetable::ending_of(const Run& run, Resource resource) const 
   if (grant == run.grants.end() || grant->node != resource)
     grant = std::ranges::find(run.grants, resource, &Grant::node);  // Renumbered since.
   ending.use = {run.is_suspended() ? 0 : grant->cpus, grant->memory, grant->devices};
-  ending.user = profile.submission->origin->uid;
-  ending.shares_no_node = state_.has_had_sole_users && assignment.is_exclusive_to_user();
+
   return ending;
 }
 
@@ -218,17 +221,22 @@ const Timetable::File& Timetable::read_runs(Resource resource) const {
   File& file = files_[raw(resource)];
   const std::vector<RunId>& runs = state_.node_runs[resource];
   if (!runs.empty() && runs.back() > file.last_read) {
-    for (auto id = std::ranges::upper_bound(runs, file.last_read); id != runs.end(); ++id) {
-      const Run* run = state_.runs.find(*id);
-      if (run == nullptr) continue;
+    const auto read = [&](RunId id) {
+      const Run* run = state_.runs.find(id);
+      if (run == nullptr) return;
       const Ending ending = ending_of(*run, resource);
       file.endings.insert(std::ranges::upper_bound(file.endings, ending.time, {}, &Ending::time), ending);
-      file.total.cpus += ending.use.cpus;
-      file.total.memory += ending.use.memory;
-      file.total.devices |= ending.use.devices;
+      add_to(file.total, ending.use, 1);
       file.has_idlers |= ending.use.cpus == 0;
       steps_ += 8;
-    }
+    };
+    const auto prefetch_assignment = [&](RunId id) {
+      if (const Run* run = state_.runs.find(id)) prefetch(&run->assignment->time_limit);
+    };
+    pipeline(
+        std::span(std::ranges::upper_bound(runs, file.last_read), runs.end()),
+        [&](RunId id) { state_.runs.prefetch_slot(id); }, [&](RunId id) { state_.runs.prefetch_record(id); },
+        prefetch_assignment, read);
     file.last_read = runs.back();
   }
   // A node whose CPUs add up has lost no run.

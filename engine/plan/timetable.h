@@ -93,8 +93,7 @@ class Timetable {
     Time time;
     RunId run;
     Use use;
-    Uid user;
-    bool shares_no_node;
+
     ReservationId reservation;  // Of a licence, if that reservation has set some aside.
   };
 

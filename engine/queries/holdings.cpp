@@ -100,7 +100,7 @@ NodeCensus count_nodes(const State& state, Forecasts& forecasts, const Job& job,
     if (std::ranges::binary_search(demand.excluded_nodes, node) ||
         (takes_only_named && !std::ranges::binary_search(demand.required_nodes, node))) {
       ++census.excluded;
-    } else if (!holds({})) {
+    } else if (!demand.may_use(node) || !holds({})) {
       ++census.too_small;
     } else if (!state.is_in_service(node)) {
       ++census.drained;

@@ -114,7 +114,9 @@ bool Reasons::lacks_working_nodes(const Demand& demand) {
   for (std::uint32_t at = 0; is_first && at < nodes.size(); ++at) {
     if (state_.takes_work(nodes[at])) index->second.open(at, {}, cluster.hardware(nodes[at]));
   }
-  return known->second = engine::place(demand, {cluster, *idle_nodes_, index->second}).empty();
+  Demand at_last = demand;  // Its wait for few switches will end.
+  at_last.max_switches = 0;
+  return known->second = engine::place(at_last, {cluster, *idle_nodes_, index->second}).empty();
 }
 
 }  // namespace trestle::engine

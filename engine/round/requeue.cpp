@@ -21,6 +21,18 @@ std::shared_ptr<Profile> next_attempt(const State& state, const Profile& before,
   return profile;
 }
 
+// A task that requeues itself must not have the history of its whole array read.
+bool is_all_live(const State& state, const JobRef& ref, const Caller& caller) {
+  const Job* job = state.jobs.find(ref.id);
+  if (job == nullptr) return find_task(state, ref.id).has_value();
+  if (!job->submission->array) return true;
+  const JobFilter filter{{ref}};
+  const Picked picked = Selection(state, filter, caller).pick(*job);
+  std::uint64_t live = picked.running.size();
+  for (const PickedSegment& each : picked.waiting) live += each.indices.size();
+  return live == (ref.indices ? ref.indices->size() : job->submission->array->count);
+}
+
 // The tasks of one job that have lately ended, as they last ended.
 class EndedTasks {
  public:
@@ -87,6 +99,9 @@ void requeue(Desk& desk, const Run& run) {
   };
   profile->routes.erase(std::remove_if(profile->routes.begin(), profile->routes.end(), has_lost_its_owners),
                         profile->routes.end());
+  const bool has_lost_its_reservation = profile->reservation != ReservationId{} &&
+                                        find_reservation(*desk.state.reservations, profile->reservation) == nullptr;
+  if (has_lost_its_reservation) profile->settings.hold = Hold::ReservationGone;
   desk.claims.claim_places(*profile, 1, true);
   desk.jobs.keep_id(run);
   const IndexSet index = one_index(*profile->submission, run.index);
@@ -99,7 +114,10 @@ Result<std::vector<JobId>> requeue_ended(Desk& desk, const Caller& caller, const
   const Selection selection(state, filter, caller);
   std::map<JobId, EndedTasks> jobs;
   History::Search search{.last_sequence = state.head.sequence, .since = desk.now() - desk.config().min_job_age};
-  for (const JobRef& ref : filter.jobs) search.ids.push_back(ref.id);
+  for (const JobRef& ref : filter.jobs) {
+    if (!is_all_live(state, ref, caller)) search.ids.push_back(ref.id);
+  }
+  if (search.ids.empty()) return std::vector<JobId>();
   search.wants = [&](JobId job, JobId task) { return selection.may_name(job, task); };
   const auto on_run = [&](const EndedRun& ended) {
     const Assignment& assignment = *ended.run->assignment;

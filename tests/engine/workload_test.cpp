@@ -133,7 +133,7 @@ TEST_P(RandomWorkload, OverrunsNothingAndMissesNoWakeUp) {
   for (int round = 0; round < 200 && !HasFailure(); ++round) {
     SCOPED_TRACE(concat("round ", round));
     const std::size_t first = rig.started.size();
-    rig.round(workload.next(rig.started));
+    rig.round(workload.next(rig.started, rig.now()));
     check_starts(rig, first);
     check_nodes(config, rig.jobs());
     EXPECT_EQ(rig.audit(), std::vector<std::string>());

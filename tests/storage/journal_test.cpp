@@ -30,7 +30,7 @@ TEST_P(Crashes, AfterAnyRoundLoseNothing) {
   auto live = std::make_unique<Rig>(config);
   for (int round = 0; round < 80 && !HasFailure(); ++round) {
     SCOPED_TRACE(concat("round ", round));
-    const std::vector<Request> requests = workload.next(live->started);
+    const std::vector<Request> requests = workload.next(live->started, live->now());
     const std::vector<Reply> replies = live->round(requests);
     EXPECT_EQ(storage::audit_store(MemoryStore(live->disk())).value().differences, std::vector<std::string>());
 

@@ -58,6 +58,11 @@ SubmitJob Workload::submission() {
   if (one_in(3)) command.array = *IndexSet::parse(std::array{"0-9", "1-13:3", "1,3,5-8"}[below(3)]);
   if (one_in(3)) command.throttle = 1 + below(3);
   if (one_in(6)) command.settings.dependencies = dependencies();
+  if (one_in(12)) command.settings.reservation = "one";
+  if (one_in(12)) command.settings.begin = now_ + Seconds(5 * below(30));
+  if (one_in(20)) command.settings.deadline = now_ + Minutes(5 + below(15));
+  if (one_in(12)) command.settings.time_limit = unlimited_time;
+  command.settings.resources.exclusive_to_user = one_in(25);
   ++newest_job_;
   return command;
 }
@@ -67,6 +72,22 @@ Dependencies Workload::dependencies() {
   for (std::uint32_t left = 1 + below(2); left > 0; --left)
     all.list.push_back({static_cast<DependencyKind>(below(6)), some_job().id});
   return all;
+}
+
+Command Workload::upkeep() {
+  const std::string node = "n" + std::to_string(below(node_count));
+  if (one_in(2))
+    return UpdateNodes{node, one_in(2) ? UpdateNodes::State::Resume : static_cast<UpdateNodes::State>(below(2)),
+                       "test"};
+  EditReservation edit{one_in(4) ? PolicyVerb::Delete : PolicyVerb::Add, one_in(2) ? "one" : "two"};
+  if (edit.verb == PolicyVerb::Delete) return edit;
+  edit.start = now_ + Minutes(below(4));
+  edit.duration = Minutes(2 + below(10));
+  edit.nodes.assign = {node};
+  edit.users.assign = {"ann"};
+  edit.flags.assign = {one_in(3) ? ReservationFlag::Maintenance : ReservationFlag::IgnoreJobs};
+  if (one_in(3)) edit.licenses = {{"cad", 4}};
+  return edit;
 }
 
 JobRef Workload::some_job() {
@@ -115,7 +136,8 @@ EditPolicy Workload::policy_edit() {
   return command;
 }
 
-std::vector<Request> Workload::next(const std::vector<Started>& started) {
+std::vector<Request> Workload::next(const std::vector<Started>& started, Time now) {
+  now_ = now;
   for (; runs_seen_ < started.size(); ++runs_seen_) {
     live_.push_back(started[runs_seen_].run);
     newest_job_ = std::max(newest_job_, raw(started[runs_seen_].job));
@@ -123,7 +145,7 @@ std::vector<Request> Workload::next(const std::vector<Started>& started) {
   std::vector<Request> requests;
   for (std::uint32_t left = 1 + below(5); left > 0; --left) {
     const Caller& user = one_in(2) ? ann : bob;
-    const std::uint32_t kind = below(22);
+    const std::uint32_t kind = below(23);
     if (kind < 6) {
       requests.push_back({user, submission(), one_in(3) ? ++tokens_ : 0});
     } else if (kind < 10) {
@@ -134,6 +156,8 @@ std::vector<Request> Workload::next(const std::vector<Started>& started) {
       requests.push_back({root, policy_edit()});
     } else if (kind == 14 && options_.with_outages) {
       requests.push_back({root, ReportNode{NodeId{below(node_count)}, !one_in(3), one_in(2) ? "a" : "b"}});
+    } else if (kind == 22 && options_.with_outages) {
+      requests.push_back({root, upkeep()});
     } else if (kind >= 20) {
       requests.push_back({root, ControlJobs{static_cast<ControlJobs::Action>(below(4)), {some_job()}}});
     } else if (!live_.empty()) {

@@ -23,7 +23,7 @@ class Workload {
   Config cluster();
 
   // One round's requests, given the runs started so far.
-  std::vector<Request> next(const std::vector<Started>& started);
+  std::vector<Request> next(const std::vector<Started>& started, Time now = {});
 
   std::uint32_t below(std::size_t bound) { return static_cast<std::uint32_t>(random_() % bound); }
   bool one_in(std::size_t chances) { return below(chances) == 0; }
@@ -35,10 +35,12 @@ class Workload {
   EditPolicy policy_edit();
   JobRef some_job();
   Dependencies dependencies();
+  Command upkeep();
   std::vector<std::string> partitions();
 
   std::mt19937 random_;
   Options options_;
+  Time now_{};
   std::uint64_t newest_job_ = 1;
   std::uint64_t tokens_ = 0;
   std::size_t runs_seen_ = 0;
