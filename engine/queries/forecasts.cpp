@@ -23,10 +23,16 @@ const Timetable& Forecasts::timetable() {
 
 std::optional<PlanFence> Forecasts::fence_for(const Job& job, const Profile& profile, const Route& route,
                                               TaskIndex index, bool at_the_front) {
-  const Standpoint standpoint =
-      Standpoint::of(state_, profile, *route.demand, rank_of(state_, job, profile, route), index);
+  Standpoint standpoint = Standpoint::of(state_, profile, *route.demand, rank_of(state_, job, profile, route), index);
   const bool has_plan = state_.plan && (!state_.plan->slots.empty() || !state_.plan->promises.empty());
   if (!has_plan && state_.reservations->empty() && !standpoint.user) return std::nullopt;
+  timetable();
+  // A job that the plan does not reach is woken only by a gap that every slot leaves, whatever their ranks.
+  const auto own = slots_.find({profile.id, index});
+  if (own == slots_.end() || !own->second || own->second->terms != route.terms) {
+    standpoint.rank = Standpoint::last().rank;
+    standpoint.profile = Standpoint::last().profile;
+  }
   return PlanFence(timetable(), at_the_front ? standpoint.at_the_front() : standpoint, state_.head.time,
                    route.time_limit);
 }

@@ -49,6 +49,7 @@ class Release {
     const auto [number, is_new] = numbers_.try_emplace(assignment.terms, desk_.claims.next_number());
     if (is_new) claims_.push_back({&terms, number->second});
     Load& load = is_new ? desk_.claims.open() : desk_.claims.load(number->second);
+    load.is_owed = true;
     add_run(load, run, terms, -1);
     // The counters went on accruing until this report.
     const std::chrono::duration<double> lateness = desk_.now() - ended.time;

@@ -30,14 +30,15 @@ void resume(Desk& desk, const Run& before, Grants grants) {
     notes.preempted_at.reset();
     notes.preempted_for = {};
     changed.grants = std::move(grants);
+    changed.is_overdue = changed.deadline() <= desk.now();
   });
   const Assignment& assignment = *run.assignment;
   const Terms& terms = *desk.state.terms[assignment.terms];
   Load& load = desk.claims.open();
   load.is_owed = true;
-  if (terms.tracks_bookings && !run.is_overdue) {
-    load.book(assignment.tres, -1, assignment.usage_factor, before.deadline());
-    load.book(assignment.tres, 1, assignment.usage_factor, run.deadline());
+  if (terms.tracks_bookings) {
+    if (!before.is_overdue) load.book(assignment.tres, -1, assignment.usage_factor, before.deadline());
+    if (!run.is_overdue) load.book(assignment.tres, 1, assignment.usage_factor, run.deadline());
     desk.claims.charge(terms);
   }
   for (const Grant& grant : run.grants) desk.claims.take_own(grant.cpus_only());

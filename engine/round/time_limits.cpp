@@ -20,18 +20,22 @@ void enforce_time_limit(Desk& desk, const Run& run) {
   const RunId id = run.id;
   const Time deadline = run.deadline();
   if (run.notes().grace_ends.value_or(Time::max()) <= desk.now()) kill(desk, id, KillCause::Preempted);
-  if (run.assignment->time_limit == unlimited_time || run.is_suspended()) return;
-  if (const WarningSignal* warning = warning_of(run); warning != nullptr && deadline - warning->lead <= desk.now())
+  if (run.assignment->time_limit == unlimited_time) return;
+  if (const WarningSignal* warning = warning_of(run);
+      warning != nullptr && !run.is_suspended() && deadline - warning->lead <= desk.now())
     warn(desk, id);
   if (deadline > desk.now()) return;  // It has been lengthened.
   if (!run.is_overdue) {
     const Assignment& assignment = *run.assignment;
     if (const Terms& terms = *desk.state.terms[assignment.terms]; terms.tracks_bookings) {
-      desk.claims.open().book(assignment.tres, -1, assignment.usage_factor, deadline);
+      Load& load = desk.claims.open();
+      load.is_owed = true;
+      load.book(assignment.tres, -1, assignment.usage_factor, deadline);
       desk.claims.charge(terms);
     }
     desk.jobs.change_run(id, [](Run& changed) { changed.is_overdue = true; });
   }
+  if (run.is_suspended()) return;  // It gets its time back when it goes on.
   const Minutes grace = desk.config().over_time_limit;
   if (deadline + grace <= desk.now()) {
     kill(desk, id, KillCause::TimeLimit);

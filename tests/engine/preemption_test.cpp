@@ -182,7 +182,7 @@ TEST_P(RandomPreemption, WastesNoVictim) {
   EXPECT_GT(preemptions, 0U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomPreemption, testing::Range(0U, 8U));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomPreemption, testing::Range(0U, 12U));
 
 }  // namespace
 

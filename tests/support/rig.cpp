@@ -172,6 +172,7 @@ std::vector<Reply> Rig::round(std::vector<Request> requests) {
   parts.timer = outcome.next_timer;
   for (const auto& run : outcome.effects.started)
     started.push_back({run->id, run->assignment->job, run->index, run->assignment->profile->settings.restarts});
+  for (const auto& run : outcome.effects.changed_runs) preemptors.insert(run->notes().preempted_for);
   for (const auto& run : outcome.effects.relaunched) relaunched.push_back(run->id);
   kills.insert(kills.end(), outcome.effects.kills.begin(), outcome.effects.kills.end());
   for (std::size_t at = 0; at < outcome.requests.size(); ++at) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "trestle/executor.h"
 #include "trestle/requests.h"
 
@@ -85,6 +86,7 @@ class Rig {
   std::vector<Started> started;
   std::vector<Kill> kills;
   std::vector<RunId> relaunched;
+  std::set<JobId> preemptors;
   int undone_exchanges = 0;
 
  private:
