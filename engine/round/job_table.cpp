@@ -122,7 +122,6 @@ void JobTable::revive(const Outcome& outcome) {
     job.notes = std::make_shared<ArrayNotes>(*outcome.notes);
     job.throttle = job.notes->throttle;
   }
-  watchlist_.forget(job.id);
   restore(std::move(job));
 }
 
@@ -130,6 +129,7 @@ void JobTable::readmit(std::shared_ptr<Profile> profile, const IndexSet& indices
   const JobId id = profile->submission->id;
   state_.head.admitted_tasks += indices.size();
   forget_failures(state_.jobs.edit(id).notes, indices);
+  watchlist_.forget(id);
   add_waiting(id, std::move(profile), indices);
 }
 

@@ -141,7 +141,10 @@ void Watchlist::remember(JobId job, Outcome outcome) {
 }
 
 void Watchlist::forget(JobId job) {
-  if (const auto place = lists_->parents.find(job); place != lists_->parents.end()) place->second.outcome.reset();
+  const auto place = lists_->parents.find(job);
+  if (place == lists_->parents.end()) return;
+  place->second.outcome.reset();
+  for (const auto& [child, profile] : place->second.children) wake(child);  // What had failed may yet be met.
 }
 
 void Watchlist::close_round() {
