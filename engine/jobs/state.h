@@ -61,14 +61,16 @@ struct State {
   CowVector<NodeId, NodeStatus> node_status;
   // For each node, and after those for each licence. Ascending, among some that have ended.
   CowVector<NodeId, std::vector<RunId>> node_runs;
+  // These spare a site that has no such jobs a look at each run's owner.
   bool has_had_sole_users = false;   // Runs that share their nodes with no other user.
+  bool has_had_warnings = false;     // Jobs with a `--signal`.
   CowMap<JobId, TaskName> kept_ids;  // See `ArrayNotes::kept_ids`.
   // Replaced whenever one changes, begins or ends, which is how the plan learns of it.
   std::shared_ptr<const Reservations> reservations = std::make_shared<const Reservations>();
   std::shared_ptr<const Plan> plan;
   std::shared_ptr<const Promised> promised;  // Null unless a job waits for its victims.
   std::shared_ptr<const Priorities> priorities;
-  CowVector<CounterId, std::int64_t> accruing;  // Tasks that gain age under a limit. It may end before `counters`.
+  CowVector<CounterId, std::int64_t> accruing;  // Tasks that gain age under a limit.
   // What the owners last published, and during a round its claims on top.
   Tallies tallies;
   NodeLedgers nodes;

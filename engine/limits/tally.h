@@ -38,8 +38,7 @@ struct Booking {
 struct Load {
   std::int64_t waiting = 0;
   std::int64_t running = 0;
-  bool is_owed =
-      false;  // Of a claim that no cap holds back: a requeued task's place, or what a preemptor was promised.
+  bool is_owed = false;  // No cap holds the claim back: it is an end, a requeue, or a preemptor's start.
   Amounts tres;
   std::vector<NodeUse> nodes;            // Ascending, in a tally.
   std::vector<std::int64_t> surcharges;  // By meter: what usage factors add to the amounts, in thousandths.

@@ -142,11 +142,14 @@ std::vector<NodeId> Forecaster::pick_nodes(const Demand& demand, const Standpoin
   };
   const auto width = static_cast<std::size_t>(demand.on_idle_nodes.total[node_tres]);
   const std::size_t wanted = effort == Effort::Whole ? members.size() : 2 * width + spare_nodes;
+  // Samples overlap, as a node that has just been read costs little.
   std::uint32_t& cursor = cursors_[raw(demand.partition)];
   std::size_t left = demand.required_nodes.size() == demand.max_nodes ? 0 : members.size();
   for (std::uint32_t at = wanted < members.size() ? cursor : 0; left > 0 && positions.size() < wanted; --left) {
-    if (is_usable(members[at])) positions.push_back(at);
-    cursor = at = at + 1 < members.size() ? at + 1 : 0;
+    const bool is_taken = is_usable(members[at]);
+    if (is_taken) positions.push_back(at);
+    at = at + 1 < members.size() ? at + 1 : 0;
+    if (is_taken && positions.size() == width) cursor = at;
   }
   saw_all_ = left == 0;
   nodes_seen_ += static_cast<std::int64_t>(members.size() - left) + 100;

@@ -2,6 +2,7 @@
 #include "engine/accounts/rights.h"
 #include "engine/jobs/node_note.h"
 #include "engine/plan/plan.h"
+#include "engine/queries/privacy.h"
 #include "engine/queries/queries.h"
 #include "engine/reservations/access.h"
 
@@ -75,12 +76,6 @@ std::vector<LicenseInfo> describe_licenses(const State& state) {
     licenses.push_back({name, total, used[tres], reserved[tres]});
   }
   return licenses;
-}
-
-bool is_listed_for(const PartitionConfig& partition, const Caller& caller) {
-  const auto is_own = [&](const std::string& group) { return group == caller.group || contains(caller.groups, group); };
-  return !partition.is_hidden &&
-         (partition.allow_groups.empty() || std::ranges::any_of(partition.allow_groups, is_own));
 }
 
 }  // namespace

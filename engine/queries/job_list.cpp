@@ -50,6 +50,19 @@ void show_settled_memory(JobInfo& info, const Demand& demand) {
   shown.min_cpus_per_node = demand.min_cpus_per_node;
 }
 
+void drop_unlisted(std::vector<JobInfo>& jobs, const State& state, const Caller& caller) {
+  const Config& config = state.cluster->config();
+  std::vector<std::string_view> unlisted;
+  for (const PartitionConfig& partition : config.partitions) {
+    if (!is_listed_for(partition, caller)) unlisted.emplace_back(partition.name);
+  }
+  if (unlisted.empty() || Rights(caller, *state.policy, config).is_operator()) return;
+  std::erase_if(jobs, [&](const JobInfo& info) {
+    return std::ranges::all_of(info.settings.partitions,
+                               [&](const std::string& name) { return contains(unlisted, name); });
+  });
+}
+
 class Lister {
  public:
   Lister(const State& state, const JobsQuery& query, JobList& list)
@@ -272,6 +285,7 @@ Result<JobList> list_jobs(const State& state, const History& history, const Call
   }
   lister.add_forecasts();
   TRESTLE_TRY(list_lately_ended(state, history, caller, query, describe, list));
+  if (query.only_listed_partitions) drop_unlisted(list.jobs, state, caller);
   return list;
 }
 

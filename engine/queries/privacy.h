@@ -1,9 +1,17 @@
 // What PrivateData hides from a caller. Operators see everything, and coordinators their accounts.
 #pragma once
 
+#include "engine/base/lists.h"
 #include "engine/jobs/selection.h"
 
 namespace trestle::engine {
+
+// Whether listings show the partition without being asked for all.
+inline bool is_listed_for(const PartitionConfig& partition, const Caller& caller) {
+  const auto is_own = [&](const std::string& group) { return group == caller.group || contains(caller.groups, group); };
+  return !partition.is_hidden &&
+         (partition.allow_groups.empty() || std::ranges::any_of(partition.allow_groups, is_own));
+}
 
 class Privacy {
  public:

@@ -167,6 +167,7 @@ void JobTable::list_on_nodes(const Run& run) {
 void JobTable::enlist(const Job& job) {
   const Submission& submission = *job.submission;
   payloads_.hold(submission);
+  state_.has_had_warnings |= submission.origin->program.warning.signal != 0;
   const UserId id{submission.origin->uid};
   if (state_.users.find(id) == nullptr) state_.users.put(id, std::make_shared<UserJobs>());
   UserJobs& user = state_.users.edit(id);

@@ -84,7 +84,7 @@ void watch_time_limit(Desk& desk, const Run& run, std::uint64_t count) {
   desk.timers.watch(run.id, run.deadline(), count);
   // Not at once, so that a short job can set its trap first.
   constexpr Seconds least_notice{1};
-  if (const WarningSignal* warning = warning_of(run)) {
+  if (const WarningSignal* warning = desk.state.has_had_warnings ? warning_of(run) : nullptr) {
     desk.timers.watch(run.id, std::max(run.deadline() - warning->lead, run.start + least_notice), count);
   }
 }

@@ -27,6 +27,7 @@ JobInfo job_in(JobState state, std::uint64_t id) {
               .eligible_time = noon};
   if (state == JobState::Pending) return job;
   job.has_started = true;
+  job.reason = "None";
   job.start_time = noon + Seconds(10);
   job.node_list = job.batch_host = "n1";
   if (has_ended(state)) job.end_time = noon + Seconds(70);

@@ -178,6 +178,20 @@ TEST(Backfill, ATrialReadsThePlanAndQueuesNothing) {
   EXPECT_EQ(rig.audit(), std::vector<std::string>());
 }
 
+TEST(Backfill, WhyTellsReservedNodesFromPlannedOnes) {
+  Rig rig(small_cluster(3));
+  EditReservation edit{.name = "class", .start = rig.now() + 5min, .duration = 600min};
+  edit.nodes.assign = {"n2"};
+  edit.users.assign = {"bob"};
+  rig.must(edit);
+  rig.submit(job({.cpus_per_task = 8}, 30min));
+  rig.submit(job({.min_nodes = 2, .cpus_per_task = 8}));
+  const auto why = std::get<Explanation>(rig.call(ann, WhyQuery{{rig.submit(job({}, 60min))}}));
+  const NodeCensus& nodes = why.nodes.at(0);
+  EXPECT_EQ(std::tuple(nodes.busy, nodes.planned, nodes.reserved, nodes.free), std::tuple(1U, 1U, 1U, 0U));
+  EXPECT_EQ(why.expected_start, rig.now() + 40min);
+}
+
 TEST(Sharing, AJobMayKeepItsNodesFromOtherUsers) {
   Rig rig(small_cluster(1));
   Resources own;

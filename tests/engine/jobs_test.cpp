@@ -163,6 +163,17 @@ TEST(Jobs, ANodeIsBroughtIntoLineWhenItReports) {
   EXPECT_EQ(rig.status(id), "NODE_FAIL");
 }
 
+TEST(Jobs, InAHiddenPartitionAreListedOnlyOnRequest) {
+  Config config = small_cluster();
+  config.partitions[0].is_hidden = true;
+  Rig rig(config);
+  rig.submit(job());
+  const auto listed = [&](const Caller& caller, bool only_listed) {
+    return std::get<JobList>(rig.call(caller, JobsQuery{.only_listed_partitions = only_listed})).jobs.size();
+  };
+  EXPECT_EQ(std::tuple(listed(bob, true), listed(bob, false), listed(root, true)), std::tuple(0U, 1U, 1U));
+}
+
 TEST(Jobs, NoUserTakesAllRecords) {
   Rig rig(small_cluster(), {.max_job_records = 4});
   for (int left = 3; left > 0; --left) rig.submit(array("0-99"));

@@ -21,6 +21,7 @@ constexpr std::string_view state_format = "%.18i %.2t";
 constexpr std::uint32_t jobs_per_part = 1024;
 
 struct QueueOptions : FilterOptions, ListingOptions {
+  bool shows_all = false;
   bool each_task = false;
   bool each_partition = false;
   bool shows_starts = false;
@@ -67,6 +68,7 @@ constexpr Option<QueueOptions> table[] = {
     {"reservation", 'R', "LIST", {}, filter_by<&JobFilter::reservations>, "only jobs in these reservations"},
     {"states", 't', "LIST", "SQUEUE_STATES", filter_by_state, "only jobs in these states, or all"},
     {"users", 'u', "LIST", "SQUEUE_USERS", filter_by_user, "only jobs of these users"},
+    {"all", 'a', {}, "SQUEUE_ALL", set_flag<&QueueOptions::shows_all>, "also jobs in hidden partitions"},
     {"array", 'r', {}, "SQUEUE_ARRAY", set_flag<&QueueOptions::each_task>, "a row for each task of an array"},
     {"priority",
      'P',
@@ -88,13 +90,13 @@ constexpr Option<QueueOptions> table[] = {
     {"help", 0, {}, {}, ask_for_help, "show this text"},
     {"usage", 0, {}, {}, ask_for_help},
     {"version", 'V', {}, {}, ask_for_version, "show the version"},
-    // There is one cluster, no job is hidden for its partition, and file names are shown filled in.
-    {"all", 'a', {}, {}, already_so},
+    // There is one cluster, hidden partitions are left out, and file names are shown filled in.
+    {"hide", 0, {}, {}, already_so},
     {"expand-patterns", 0, {}, {}, already_so},
     {"federation", 0, {}, {}, already_so},
     {"local", 0, {}, {}, already_so},
     {"sibling", 0, {}, {}, already_so},
-    {"hide", 0, {}, {}, report_unused},
+
     {"verbose", 'v', {}, {}, report_unused},
     {"steps", 's', "[LIST]"},
     {"yaml", 0, "[PARSER]"},
@@ -158,6 +160,7 @@ Result<JobsQuery> to_query(const QueueOptions& options, const Listing<JobRow>& l
   JobsQuery query{.filter = options.filter, .with_factors = options.each_partition};
   const std::vector<JobState>& states = options.filter.states;
   const bool lists_waiting = states.empty() || std::ranges::count(states, JobState::Pending) != 0;
+  query.only_listed_partitions = !options.shows_all && options.filter.jobs.empty() && options.filter.partitions.empty();
   query.detailed = options.json || listing.uses(JobRow::Trait::NeedsDetails);
   query.with_forecast = lists_waiting && (options.json || listing.uses(JobRow::Trait::NeedsForecast));
   // Each part would cost a forecast of its own, and JSON is written from whole records.

@@ -27,8 +27,8 @@ enum class DependencyKind {
 
 struct Dependency {
   DependencyKind kind = DependencyKind::AfterAny;
-  JobId job{};  ///< 0 for a singleton.
-  std::optional<TaskIndex> index;
+  JobId job{};                     ///< 0 for a singleton.
+  std::optional<TaskIndex> index;  ///< In an answer, one past `max_task_index` stands for a whole array.
   Minutes delay{0};
   // The scheduler fills in these two, and ignores them in a request.
   bool has_failed = false;  ///< It can no longer be met.

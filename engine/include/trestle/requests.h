@@ -159,6 +159,8 @@ struct JobsQuery {
   /// Without `since`, a long list may be read in parts: from this job or array on, and about this many (0 for all).
   JobId from{};
   std::uint32_t most_jobs = 0;
+  /// Leaves out jobs whose partitions are all hidden, or for other groups than the caller's. Operators see them still.
+  bool only_listed_partitions = false;
 };
 
 /// Answered with `Explanation`.
