@@ -18,6 +18,7 @@ void poll_clock(Desk& desk) {
 Planner::Planner(Desk& desk) : desk_(desk), state_(desk.state) {}
 
 void Planner::prepare() {
+  has_freed_promise_ = false;
   const std::vector<SharedRun>& changed = desk_.effects.changed_runs;
   for (const SharedRun& run : std::span(changed).subspan(std::exchange(changed_runs_read_, changed.size()))) {
     state_.for_each_resource(*run, [&](Resource resource) {
@@ -76,6 +77,7 @@ void Planner::add(const Promise& promise) {
 
 void Planner::remove(const Promise& promise) {
   unpin(*promise.slot);
+  has_freed_promise_ = true;
   if (--promised_tasks_[promise.entry] == 0) promised_tasks_.erase(promise.entry);
   promises_.erase(std::ranges::find(promises_, promise.slot, &Promise::slot));
 }

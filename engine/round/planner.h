@@ -17,7 +17,8 @@ class Planner {
   void begin_round(bool is_idle) { book_.begin_round(is_idle); }
   // Ahead of the offers: takes in what has changed besides starts and ends.
   void prepare();
-  bool has_news() const { return changed_runs_read_ < desk_.effects.changed_runs.size(); }
+  // Whether another pass is needed, although no queue may have been stirred.
+  bool has_news() const { return has_freed_promise_ || changed_runs_read_ < desk_.effects.changed_runs.size(); }
   void end_round();
   std::optional<Time> timer() const;
   // After starts were taken back.
@@ -67,6 +68,7 @@ class Planner {
   std::size_t changed_runs_read_ = 0;
   std::uint64_t epoch_ = 0;
   bool has_changed_ = true;
+  bool has_freed_promise_ = false;  // A suspended run may now go on.
 
   // Of the walk.
   bool is_walking_ = false;

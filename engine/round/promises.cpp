@@ -86,8 +86,8 @@ void Preemptor::keep_promises(Starter& starter) {
   const std::vector<Promise> promises = planner_.promises();
   for (const Promise& promise : promises) {
     const bool holds = still_holds(promise, standing[promise.entry]);
-    if (holds &&
-        (!std::ranges::all_of(promise.victims, is_gone) || (!try_start(promise, starter) && are_others_leaving))) {
+    const bool may_wait = are_others_leaving && desk_.now() + promise.key.time_limit < promise.slot->end;
+    if (holds && (!std::ranges::all_of(promise.victims, is_gone) || (!try_start(promise, starter) && may_wait))) {
       ++standing[promise.entry];
       continue;
     }

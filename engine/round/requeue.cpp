@@ -44,7 +44,8 @@ class EndedTasks {
       state.for_each_run(*live, [&](const Run& each) { seen_.insert(each.index); });
       for (const Segment& segment : live->segments) seen_.merge(segment.indices);
     }
-    if (run ? seen_.contains(run->index) : (indices = indices.without(seen_)).empty()) return;
+    if (!run) indices = indices.without(seen_);
+    if (run ? seen_.contains(run->index) : indices.empty()) return;
     Group& group = groups_[profile->id];
     group.profile = profile;
     for (IndexSet* set : {&seen_, &group.indices}) {

@@ -62,11 +62,13 @@ void resume_runs(Desk& desk, std::span<const Promise> promises) {
   std::erase_if(desk.resuming, [&](RunId id) {
     const Run* run = desk.state.runs.find(id);
     if (run == nullptr || run->ending || !run->notes().wants_to_resume) return true;
-    const auto is_its_victim = [&](const Promise& promise) {
-      return std::ranges::count(promise.victims, id, &Run::id) > 0;
+    // What is free on a promised node may be the preemptor's.
+    const auto shares_a_node = [&](const Promise& promise) {
+      return std::ranges::find_first_of(promise.slot->grants, run->grants, {}, &Grant::node, &Grant::node) !=
+             promise.slot->grants.end();
     };
     auto grants = find_cpus(desk.state, *run);
-    if (grants && std::ranges::any_of(promises, is_its_victim)) return false;
+    if (grants && std::ranges::any_of(promises, shares_a_node)) return false;
     if (grants) resume(desk, *run, std::move(*grants));
     return grants.has_value();
   });

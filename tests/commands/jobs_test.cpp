@@ -4,6 +4,7 @@
 
 #include "apps/commands/reports/jobs.h"
 #include "tests/commands/play.h"
+#include "trestle/detail/concat.h"
 
 namespace trestle::commands {
 namespace {
@@ -206,7 +207,7 @@ TEST(Squeue, PrintsWhatAJobAskedFor) {
 TEST(Squeue, ShowsAndSortsByEveryField) {
   for (const Field<JobRow>& field : job_fields()) {
     const std::string name(field.names.substr(0, field.names.find(' ')));
-    const Transcript transcript = play("squeue -P -O " + name + ":| -S -" + name, queue());
+    const Transcript transcript = play(concat("squeue -P -O ", name, ":| -S -", name), queue());
     EXPECT_TRUE(transcript.output.starts_with(std::string(field.header) + "|\n")) << name << transcript.errors;
     EXPECT_EQ(std::ranges::count(transcript.output, '\n'), 6) << name;
   }

@@ -139,6 +139,21 @@ TEST(Preemption, ASuspendedVictimGoesOnBeforeOthersStart) {
   EXPECT_EQ(rig.audit(), std::vector<std::string>());
 }
 
+TEST(Preemption, ASuspendedRunDoesNotTakeWhatIsPromised) {
+  Rig rig(site(PreemptMode::Cancel));
+  let_high_preempt(rig);
+  const JobId paused = rig.submit(urgent({.cpus_per_task = 4}));
+  rig.must(ControlJobs{ControlJobs::Action::Suspend, {{paused}}});
+  rig.submit(array("1-2", {.cpus_per_task = 4}));
+  rig.must(ControlJobs{ControlJobs::Action::Resume, {{paused}}});
+  const JobId preemptor = rig.submit(urgent({.cpus_per_task = 8}));
+  rig.end(RunId{2});
+  rig.end(RunId{3});
+  EXPECT_EQ(rig.status(preemptor), "RUNNING");
+  rig.end(RunId{4});
+  EXPECT_EQ(rig.status(paused), "RUNNING");
+}
+
 class RandomPreemption : public testing::TestWithParam<std::uint32_t> {};
 
 // Each victim is held against a cluster that has no preemption, on which all the other victims are cancelled.

@@ -17,7 +17,8 @@ void print_field_names(Output& output) {
   std::size_t count = 0;
   for (const HistoryField& field : history_fields()) {
     output.write(compose("{:<19} ", field.name));
-    if (++count % names_per_line == 0 || count == history_fields().size()) output.line();
+    ++count;
+    if (count % names_per_line == 0 || count == history_fields().size()) output.line();
   }
 }
 
