@@ -145,12 +145,17 @@ class Merge::Pass {
     const ClassKey& key = candidate.queue_class().key;
     const Entry entry = candidate.entry.value_or(candidate.queue_class().head);
     const Evaluator judge = evaluator(candidate.rank.partition);
+    // Most classes of a deep queue stop here, which spares reading their jobs.
+    std::optional<Blocked> screened = judge.screen(key);
+    if (screened) return park(candidate, *screened);
     const Job* job = state_.jobs.find(entry.job);
-    while (const Segment* segment = Job::find_segment(*job, entry.profile)) {
+    for (bool is_screened = true; const Segment* segment = Job::find_segment(*job, entry.profile);
+         is_screened = false) {
       if (job->segments.size() > 1 && candidate.lead != segment->indices.front()) {
         return follow(candidate, entry, segment->indices.front());
       }
-      if (const auto blocked = judge.screen(key)) return park(candidate, *blocked);
+      if (!is_screened) screened = judge.screen(key);
+      if (screened) return park(candidate, *screened);
       const PlanFence fence = planner_.fence_for(key, *segment, candidate.rank);
       auto outcome = place_around(fence, judge, key);
       if (const auto* blocked = std::get_if<Blocked>(&outcome)) return park(candidate, *blocked);

@@ -203,12 +203,13 @@ std::int64_t Planner::most_tasks(const ClassKey& key, const Job& job) const {
 void Planner::visit(const Line::Place& place) {
   const ClassKey& key = place.queue_class->key;
   const PartitionId partition = place.rank.partition;
-  const Segment* segment = state_.find_segment(place.entry);
-  if (segment == nullptr) return line_.add_next_of_class(place, 0);
+
   if (const auto limit = place.tasks_before == 0 ? find_limit(key) : std::nullopt) {
     if (limit->finding && limit->finding->check->gauge.moves_with_time()) poll_clock(desk_);
     return desk_.queues.park(partition, {place.queue_class, limit->parking});
   }
+  const Segment* segment = state_.find_segment(place.entry);
+  if (segment == nullptr) return line_.add_next_of_class(place, 0);
   if (place.is_at_a_window && place.tasks_before == 0)
     desk_.queues.park(partition, {place.queue_class, {{Gate::Kind::Planned}}});
   last_run_at_first_visit_ = last_run_at_first_visit_.value_or(state_.head.last_run);
