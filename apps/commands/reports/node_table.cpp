@@ -97,7 +97,7 @@ const PartitionConfig& partition(Group group) { return group.partition->config; 
 
 std::string duration_text(Minutes limit) { return limit == unlimited_time ? "infinite" : format_short_duration(limit); }
 
-std::string availability(Group group) { return lower_case(partition_state_name(partition(group).state).substr(0, 5)); }
+std::string availability(Group group) { return lower_case(partition_state_name(partition(group).state)); }
 
 std::string job_size(Group group) {
   const std::uint32_t min = std::max(1U, partition(group).min_nodes);
